@@ -1,0 +1,49 @@
+/* The job that this process belongs to, and the launcher's key-value store: singleton, PMI-1 or
+ * PMIx. Calls are made under the library lock. A launcher that fails is fatal. */
+#pragma once
+
+#include "core/base/compiler.h"
+
+/* Names a process among all jobs. */
+struct process_id {
+    uint64_t job;
+    int32_t rank;
+    int32_t padding; /* zero, so that ids can be sent and compared as bytes */
+};
+
+/* Constant after job_start. */
+extern HIDDEN struct job {
+    uint64_t id; /* random, and the same on all ranks */
+    int rank;
+    int size;
+    int appnum;        /* -1 if the launcher gives none */
+    int universe_size; /* -1 likewise */
+    int node_count;
+    int local_rank;
+    int local_size;
+    bool crowded; /* this node's ranks outnumber their CPUs or quota; they all agree on it */
+    char host[256];
+} job;
+
+/* Finds the launcher, fills in `job`, binds the process if nobody has, and calls log_identify.
+ * Later calls do nothing. */
+void job_start(void);
+
+/* The node of a rank of this job, from 0 to node_count - 1. */
+int job_node_of(int rank);
+
+enum {
+    JOB_CARD_BYTES = 384
+};
+
+/* Publishes this process's card (its addresses) and waits until all ranks have. Called once. */
+void job_publish_card(const void *card, size_t bytes);
+
+/* Fetches a rank's card, of at most JOB_CARD_BYTES, and returns its length. */
+size_t job_fetch_card(int rank, void *card);
+
+/* Tells the launcher that this process ends in good order. */
+void job_finish(void);
+
+/* Ends every process of the job, which exits with this status. Needs no lock, nor job_start. */
+_Noreturn void job_abort(int status);

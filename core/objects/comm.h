@@ -1,0 +1,42 @@
+/* The communicator object. services/ makes them, since that takes communication. */
+#pragma once
+
+#include "core/objects/group.h"
+
+/* Each communicator owns CONTEXT_SPAN context ids, which keep its kinds of traffic apart. */
+enum context_offset {
+    CONTEXT_USER,
+    CONTEXT_COLLECTIVE,
+    CONTEXT_PARTITIONED,
+    CONTEXT_CONSTRUCTION, /* tagged exchanges, such as MPI_Comm_create_group's */
+    CONTEXT_LOCAL,        /* the first id of an intercommunicator's `local` */
+    CONTEXT_SPAN = 8,
+};
+
+struct comm {
+    struct object object;
+    uint64_t context;
+    int rank;
+    int size;
+    int remote_size;      /* how many ranks can be addressed: `size`, unless it is inter */
+    struct group *remote; /* and their group: `group`, unless it is inter */
+    struct group *group;
+    struct comm *local; /* of an intercommunicator, and only of one: its own side */
+
+    unsigned collectives_started; /* gives each collective its tag */
+    struct object *layout;        /* the collectives' view of the nodes, released with this */
+    struct object *topology;      /* released with this */
+    struct send_buffer *send_buffer;
+    struct send_buffer **fallback_send_buffer; /* its session's slot; NULL in the world model */
+};
+
+static inline bool comm_is_inter(const struct comm *comm)
+{
+    return comm->local != NULL;
+}
+
+/* A context id that no process has used or will use. One member mints it and tells the others. */
+uint64_t context_mint(void);
+
+/* Retains the groups. `remote` is NULL for an intracommunicator. Errors are fatal by default. */
+struct comm *comm_new(struct group *group, struct group *remote, uint64_t context);

@@ -1,0 +1,19 @@
+/* What a message is matched by. */
+#pragma once
+
+#include <stdint.h>
+
+struct envelope {
+    uint64_t context;
+    int32_t source; /* the sender's rank in its own group of the communicator */
+    int32_t tag;
+};
+
+/* A place in a match table (match_table.h). Entries with equal keys form a ring, oldest first. */
+struct match_entry {
+    struct match_entry *next;
+    struct match_entry *previous;
+    struct match_entry *chain; /* of the oldest only: the next key in its bucket */
+    struct envelope key;
+    uint64_t order; /* 0 while the entry is in no table */
+};

@@ -1,0 +1,141 @@
+/* The table of processes that this one knows, and packets to and from them. A peer's index never
+ * changes, and in this job it equals the rank. Guarded by the library lock. */
+#pragma once
+
+#include "core/job/job.h"
+#include "core/p2p/progress.h"
+#include "core/transport.h"
+
+#include <sys/queue.h>
+
+/* Something that waits its turn to be sent. `push` sends what it can and returns true when all is
+ * gone; the entry has then left its queue, and `sent` may free it. */
+struct outgoing {
+    STAILQ_ENTRY(outgoing) link;
+    bool (*push)(struct outgoing *outgoing, struct peer *peer);
+    void (*sent)(struct outgoing *outgoing);
+};
+
+STAILQ_HEAD(outgoing_queue, outgoing);
+
+struct peer {
+    struct endpoint *endpoint; /* NULL until first used */
+    /* What eager sends may still cost before the next poll. It is 0 while they must not take the
+     * short path: with no endpoint, behind a backlog, or when throttled. */
+    int64_t allowance;
+    uint64_t packets_sent;
+    uint64_t bytes_sent;
+
+    struct process_id id;
+    int index;
+
+    struct outgoing_queue backlog; /* ordered: no packet overtakes these */
+    struct outgoing_queue streams; /* rendezvous payloads, which yield to the backlog */
+    struct task sender;            /* queued while either holds something */
+
+    /* The protocols' state, in eager.c and rendezvous.c. */
+    struct request *eager_receiver; /* takes the rest of a message in several packets */
+    struct message *eager_message;  /* or this does, while it is unexpected */
+    struct request *first_stream;   /* receives that asked for their payload, in that order */
+    struct request *last_stream;
+    bool throttles_us;
+    bool throttled;
+
+    int answers_awaited;
+    uint64_t nudged_at; /* packets_sent at the last nudge, plus one */
+    LIST_ENTRY(peer) awaited_link;
+
+    void *card; /* of a process in another job */
+    size_t card_bytes;
+};
+
+extern HIDDEN struct peer_table {
+    struct peer **slots; /* NULL until a peer is first used */
+    int count;
+    uint64_t packets_received;
+    /* Chooses a transport and attaches an endpoint. */
+    void (*connect)(struct peer *peer);
+} peers;
+
+void peers_start(void (*connect)(struct peer *peer));
+void peers_finish(void);
+
+struct peer *peer_create(int index);
+
+ALWAYS_INLINE struct peer *peer_at(int index)
+{
+    struct peer *peer = peers.slots[index];
+    return likely(peer) ? peer : peer_create(index);
+}
+
+/* Finds a process, adding it if it belongs to another job. NULL for a rank that this job lacks. */
+struct peer *peer_by_id(struct process_id id);
+
+struct process_id peer_id_at(int index);
+struct process_id peer_own_id(void);
+
+/* "rank 5 (node2)", as far as it is known. The text lasts until the next call. */
+const char *peer_name(const struct peer *peer);
+
+void peer_attach(struct peer *peer, struct endpoint *endpoint);
+
+static inline struct endpoint *peer_endpoint(struct peer *peer)
+{
+    if (unlikely(!peer->endpoint))
+        peers.connect(peer);
+    return peer->endpoint;
+}
+
+/* Brackets a wait for an answer that the peer gives from its progress engine alone. If the wait
+ * grows long, the peer's helper thread is nudged. */
+void peer_await_answer(struct peer *peer);
+void peer_answered(struct peer *peer);
+void peers_nudge_awaited(void);
+
+enum packet_kind {
+    PACKET_EAGER,
+    PACKET_EAGER_FIRST,
+    PACKET_EAGER_MORE,
+    PACKET_THROTTLE,
+    PACKET_OFFER,
+    PACKET_ACCEPT,
+    PACKET_STREAM,
+    PACKET_FINISHED,
+    PACKET_REVOKE,
+    PACKET_REVOKED,
+    PACKET_FIRST_RMA = 32,
+    PACKET_KINDS = 64,
+};
+
+/* The bytes last only as long as the call. Returning false hints that a waiting caller has what it
+ * wanted, so the transport may leave this peer's later packets for the next poll. */
+typedef bool packet_handler(struct peer *peer, const void *packet, size_t bytes);
+
+extern HIDDEN packet_handler *packet_handlers[PACKET_KINDS];
+
+ALWAYS_INLINE bool packet_deliver(struct peer *peer, unsigned kind, const void *packet,
+                                  size_t bytes)
+{
+    peers.packets_received++;
+    return packet_handlers[kind % PACKET_KINDS](peer, packet, bytes);
+}
+
+/* For a `push`, or a caller that has seen an endpoint and an empty backlog. */
+ALWAYS_INLINE void *packet_reserve(struct peer *peer, size_t bytes)
+{
+    return peer->endpoint->reserve(peer->endpoint, bytes);
+}
+
+ALWAYS_INLINE void packet_commit(struct peer *peer, enum packet_kind kind, size_t bytes)
+{
+    peer->packets_sent++;
+    peer->bytes_sent += bytes;
+    peer->endpoint->commit(peer->endpoint, kind, bytes);
+}
+
+/* Sends a packet of at most max_packet bytes now, or copies it into the backlog. */
+void packet_send(struct peer *peer, enum packet_kind kind, const void *packet, size_t bytes);
+
+/* Pushes the entry now if nothing is ahead of it in `queue` (the peer's backlog or streams), and
+ * from progress otherwise. */
+void peer_enqueue(struct peer *peer, struct outgoing_queue *queue, struct outgoing *outgoing);

@@ -1,0 +1,17 @@
+# One cmocka program for each module. Only the list of an area changes when a test is added.
+LDADD = libbodies.la libneutral.la $(CMOCKA_LIBS)
+
+base_tests =
+
+datatype_tests =
+
+launch_tests =
+
+transport_tests =
+
+unit_tests = $(base_tests) $(datatype_tests) $(launch_tests) $(transport_tests)
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(unit_tests)
+TESTS += $(unit_tests)
+endif

@@ -1,0 +1,2 @@
+include $(srcdir)/transports/tcp/Makefile.inc
+include $(srcdir)/transports/verbs/Makefile.inc

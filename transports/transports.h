@@ -1,0 +1,24 @@
+/* Opens the transports that are allowed and needed, and chooses one for each peer. */
+#pragma once
+
+#include "core/p2p/peer.h"
+
+extern const struct transport self_transport;
+extern const struct transport shm_transport;
+extern const struct transport verbs_transport;
+extern const struct transport tcp_transport;
+
+/* After job_start. Starts the peer table and the progress engine, and waits for all ranks. */
+void transports_start(void);
+
+/* When no process will send to this one again. Prints the report, if TERN_REPORT asks for it. */
+void transports_finish(void);
+
+/* Opens the network transports, which a job on one node leaves closed until it meets another. */
+void transports_open_network(void);
+
+/* Writes a peer's card, of at most JOB_CARD_BYTES, to pass it to a process of another job. */
+size_t transports_card_of(struct peer *peer, void *card);
+
+/* Makes a process of another job reachable, given its card. */
+struct peer *transports_introduce(struct process_id id, const void *card, size_t bytes);
