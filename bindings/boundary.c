@@ -1,0 +1,26 @@
+/* The cold paths of the boundary. */
+#include "bindings/boundary.h"
+
+#include "core/base/log.h"
+#include "core/objects/errhandler.h"
+
+int boundary_fail(enum object_kind kind, uint32_t handle, const char *function, int error)
+{
+    return boundary_leave(errhandler_invoke(handle_find(kind, handle), kind, function, error));
+}
+
+int boundary_unsupported(void)
+{
+    return error_raise(MPI_ERR_UNSUPPORTED_OPERATION, "Tern does not support this function");
+}
+
+void boundary_missing(const char *function)
+{
+    log_fatal("%s: Tern does not support this function", function);
+}
+
+void refuse_rank(const struct comm *comm, int rank, const char *name)
+{
+    error_record(MPI_ERR_RANK, "%s is %d, but the communicator's %sranks are 0 to %d", name, rank,
+                 comm_is_inter(comm) ? "remote " : "", comm->remote_size - 1);
+}

@@ -1,0 +1,1 @@
+"""Generates the language boundaries from the API table."""

@@ -1,0 +1,155 @@
+"""Writes the C boundary: for each function, what lies between the caller and the body."""
+
+from .c_prototypes import NOTICE, for_its_abi, signature, value_type
+from .table import Chapter, Function, Parameter
+
+HANDLER_TABLES = ("OBJECT_COMM", "OBJECT_WIN", "OBJECT_FILE", "OBJECT_SESSION")
+
+
+class Boundary:
+    """One function's statements. A parameter `x` has its converted value in `x_`."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.conversions: list[str] = []  # these come first, so that checks can use any of them
+        self.checks: list[str] = []
+        self.arguments: list[str] = list(function.constants)
+        self.handles_out: list[str] = []  # stored even if the body fails
+        self.values_out: list[str] = []
+        self.in_buffers = self.check_buffers()
+        for parameter in sorted(function.parameters, key=lambda p: not self.has_handler(p)):
+            self.convert(parameter)
+        self.arguments += [self.argument(p) for p in function.parameters if not p.for_form]
+        if function.form:
+            request = "" if function.form == "BLOCKING" else "(&request_)"
+            self.arguments.append(f"COLL_{function.form}{request}")
+        if "wide" in function.flags:
+            self.arguments.append(str(function.large).lower())
+
+    @staticmethod
+    def has_handler(parameter: Parameter) -> bool:
+        return parameter.kind.table in HANDLER_TABLES and parameter.direction != "out"
+
+    def check_buffers(self) -> set[str]:
+        """Checks each (buffer, count, datatype) at one go, and returns the names covered."""
+        covered: set[str] = set()
+        parameters = self.function.parameters
+        for buffer, count, datatype in zip(parameters, parameters[1:], parameters[2:]):
+            if (buffer.kind_name.endswith("_buffer") and buffer.checked
+                    and (count.kind_name, datatype.kind_name) == ("count", "datatype")):
+                self.checks.append(f"REQUIRE(buffer_check({buffer.name}, {count.name}, "
+                                   f'{datatype.name}_, "{buffer.name}"));')
+                covered |= {count.name, datatype.name}
+        return covered
+
+    @staticmethod
+    def is_object(parameter: Parameter) -> bool:
+        return (parameter.kind.family == "handle" and not parameter.is_array
+                and (parameter.kind_name, parameter.direction) != ("request", "inout"))
+
+    @staticmethod
+    def is_size_result(parameter: Parameter) -> bool:
+        return (parameter.kind.family == "size" and not parameter.is_array
+                and parameter.direction != "in")
+
+    def convert(self, parameter: Parameter) -> None:
+        name, check = parameter.name, parameter.kind.check
+        if parameter.is_array:
+            if parameter.length and parameter.checked:
+                self.checks.append(f'REQUIRE(check_array({name}, {parameter.length}, "{name}"));')
+            return
+        if parameter.direction != "in" and parameter.checked:
+            self.conversions.append(f'REQUIRE(check_pointer({name}, "{name}"));')
+        if self.is_object(parameter):
+            self.convert_handle(parameter)
+        elif self.is_size_result(parameter):
+            self.convert_size_result(parameter)
+        if check and parameter.direction == "in" and parameter.checked \
+                and name not in self.in_buffers:
+            value = f"{name}_" if self.is_object(parameter) else name
+            comm = "comm_, " if parameter.kind_name in ("dest", "source") else ""
+            self.checks.append(f'REQUIRE({check}({comm}{value}, "{name}"));')
+
+    def convert_handle(self, parameter: Parameter) -> None:
+        name, kind = parameter.name, parameter.kind
+        variable = f"struct {kind.structure} *{name}_"
+        if parameter.direction != "in":
+            store = f"*{name} = HANDLE_OF({kind.c_type}, {name}_, {kind.null});"
+            self.handles_out.append(store if parameter.checked else f"if ({name}) {store}")
+        if parameter.direction == "out":
+            self.conversions.append(f"{variable} = NULL;")
+            return
+        value = name if parameter.direction == "in" else f"*{name}"
+        self.conversions.append(f"{variable} = handle_find({kind.table}, HANDLE_BITS({value}));")
+        if parameter.checked:
+            found = f"{name}_"
+            if parameter.kind_name == "hints":
+                found += f" || {name} == {kind.null}"
+            self.conversions.append(f'REQUIRE_HANDLE({found}, {kind.table}, {value}, "{name}");')
+
+    def convert_size_result(self, parameter: Parameter) -> None:
+        name, is_inout = parameter.name, parameter.direction == "inout"
+        self.conversions.append(f"int64_t {name}_ = {f'*{name}' if is_inout else 0};")
+        store = f"*{name} = {name}_;"
+        if value_type(parameter, self.function) == "int":
+            store = f"*{name} = narrow_or_undefined({name}_);"
+            if is_inout:
+                self.values_out.append(f'REQUIRE(check_fits_int({name}_, "{name}"));')
+        self.values_out.append(store if parameter.checked else f"if ({name}) {store}")
+
+    def argument(self, parameter: Parameter) -> str:
+        name = parameter.name
+        if self.is_object(parameter) and parameter.direction == "in":
+            first = next(p for p in self.function.parameters if self.is_object(p))
+            generic = "generic" in self.function.flags and parameter is first
+            return f"(struct object *){name}_" if generic else f"{name}_"
+        if self.is_object(parameter) or self.is_size_result(parameter):
+            is_optional = not parameter.checked and parameter.direction == "out"
+            return f"{name} ? &{name}_ : NULL" if is_optional else f"&{name}_"
+        if parameter.kind.family == "size" and parameter.is_array and parameter.direction == "in":
+            return f"(struct counts){{{name}, sizeof *{name} == 8}}"
+        return name
+
+    def failure(self) -> str:
+        """The statement that ends a failed call."""
+        if "no_handler" in self.function.flags:
+            return "return boundary_leave(error_);"
+        table = "OBJECT_FILE" if self.function.name.startswith("File_") else "OBJECT_COMM"
+        value = "0"
+        for parameter in reversed(self.function.parameters):
+            if self.has_handler(parameter):
+                table, name = parameter.kind.table, parameter.name
+                value = name if parameter.direction == "in" else f"{name} ? *{name} : 0"
+        return (f'return boundary_fail({table}, HANDLE_BITS({value}), "MPI_{self.function.name}", '
+                "error_);")
+
+    def statements(self) -> list[str]:
+        function = self.function
+        call = f"{function.body}({', '.join(self.arguments)})"
+        if "returns" in function.flags and function.body:
+            arguments = ", ".join(parameter.name for parameter in function.parameters)
+            return [f"return ({function.flags['returns']}){function.body}({arguments});"]
+        unused = [f"(void){parameter.name};" for parameter in function.parameters]
+        if "returns" in function.flags:
+            return [*unused, f'boundary_missing("MPI_{function.name}");']
+        if not function.body:
+            return [*unused, "lock_acquire();", "int error_ = boundary_unsupported();",
+                    self.failure()]
+        record = [] if "immediate" in function.flags else [f'RECORD_CALL("MPI_{function.name}");']
+        return ["int error_;", "lock_acquire();", *record, *self.conversions, *self.checks,
+                f"error_ = {call};", *self.handles_out, "REQUIRE(error_);", *self.values_out,
+                "return boundary_leave(MPI_SUCCESS);", "failed:", self.failure()]
+
+
+def definition(function: Function) -> list[str]:
+    body = [f"    {statement}" for statement in Boundary(function).statements()]
+    alias = f'{signature(function, "MPI")} __attribute__((weak, alias("PMPI_{function.name}")));'
+    return for_its_abi(function, ["", signature(function, "PMPI"), "{", *body, "}", alias])
+
+
+def source(chapter: Chapter) -> str:
+    lines = [NOTICE, '#include "bindings/boundary.h"']
+    lines += [f'#include "{header}"' for header in chapter.includes]
+    for function in chapter.functions:
+        lines += definition(function)
+    return "\n".join(lines) + "\n"
