@@ -3,7 +3,26 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/datatype/layout.h"
+#include "core/datatype/op_loops.h"
 #include "core/objects/object.h"
+
+/* The groups of predefined types by which the standard says what can be reduced. */
+enum type_family {
+    FAMILY_NONE,
+    FAMILY_INTEGER,
+    FAMILY_REAL,
+    FAMILY_COMPLEX,
+    FAMILY_LOGICAL,
+    FAMILY_BYTE,
+    FAMILY_PAIR,
+};
+
+/* One step of a type signature. */
+struct member {
+    struct datatype *type;
+    int64_t count;
+};
 
 struct datatype {
     struct object object;
@@ -17,6 +36,21 @@ struct datatype {
     int64_t true_extent;
     /* The predefined type that all of it is made of, or NULL if there are several. */
     struct datatype *element;
+
+    struct shape shape; /* where the bytes of one item lie */
+    int alignment;
+    bool marked_lb; /* the bound was set explicitly, and so sticks in types made from this */
+    bool marked_ub;
+
+    /* The signature. A basic type has no members. They live as long as `recipe` does. */
+    struct member *members;
+    int64_t member_count;
+    int64_t basic_count;   /* basic values in one item */
+    int64_t external_size; /* bytes of one item in external32 */
+
+    struct recipe *recipe; /* the constructor's arguments; NULL for a named type */
+    enum type_family family;
+    enum number number;
 };
 
 struct buffer {
@@ -27,6 +61,12 @@ struct buffer {
 
 /* MPI_BYTE, MPI_INT and MPI_INT64_T, for the library's own messages. */
 extern HIDDEN struct datatype *datatype_byte, *datatype_int, *datatype_int64;
+
+/* The object of a handle that is known to be valid. */
+static inline struct datatype *datatype_of(MPI_Datatype handle)
+{
+    return handle_find(OBJECT_DATATYPE, HANDLE_BITS(handle));
+}
 
 void datatypes_start(void);
 void datatypes_finish(void);
@@ -49,6 +89,18 @@ void datatype_pack(const struct datatype *type, const void *base, int64_t offset
                    int64_t bytes);
 void datatype_unpack(const struct datatype *type, void *base, int64_t offset, const void *packed,
                      int64_t bytes);
+
+/* Visits, in stream order, the longest runs that hold `bytes` of the stream from `offset` on.
+ * Displacements count from the buffer's address. Returns false if the visitor stopped the walk. */
+bool datatype_walk(const struct datatype *type, int64_t offset, int64_t bytes, run_visitor *visit,
+                   void *context);
+
+/* A committed type's bounds, layout and `element`, as a block from malloc for another process. */
+void *datatype_serialize(const struct datatype *type, int64_t *bytes);
+
+/* Makes a committed type of such a block, at any alignment. It has no handle and no signature, and
+ * object_release frees it. */
+struct datatype *datatype_deserialize(const void *block);
 
 /* Copies the first `bytes` of one buffer's stream into another's. */
 void buffer_copy(struct buffer to, struct buffer from, int64_t bytes);

@@ -9,11 +9,10 @@ struct op {
     /* A user's operator has one of these. */
     MPI_User_function *function;
     MPI_User_function_c *large_function;
+    /* Set by a language whose functions are not called as C's are. Runs without the lock. */
+    void (*call)(const struct op *op, void *left, void *right, int64_t count, uint32_t type);
+    enum operation operation; /* of a predefined operator */
 };
-
-/* out[i] = left[i] op right[i] over arrays of a predefined type, at any alignment. `out` may be
- * either operand, and otherwise overlaps neither. */
-typedef void op_kernel(void *out, const void *left, const void *right, int64_t count);
 
 void ops_start(void);
 
@@ -32,3 +31,13 @@ int op_check(const struct op *op, const struct datatype *type);
 /* right = left op right, for two buffers of any checked type. For a user's operator it releases the
  * library lock around the call, and so must not run on the helper thread. */
 void op_apply(struct op *op, const void *left, void *right, int64_t count, struct datatype *type);
+
+/* Like op_check, but takes MPI_REPLACE and MPI_NO_OP, as op_apply does, and no user's operator. */
+int op_check_accumulate(const struct op *op, const struct datatype *type);
+
+int op_create(MPI_User_function *function, int commute, struct op **op);
+int op_create_large(MPI_User_function_c *function, int commute, struct op **op);
+int op_free(struct op **op);
+int op_commutative(struct op *op, int *commute);
+int op_reduce_local(const void *inbuf, void *inoutbuf, int64_t count, struct datatype *type,
+                    struct op *op);

@@ -28,6 +28,14 @@ struct comm {
     struct object *topology;      /* released with this */
     struct send_buffer *send_buffer;
     struct send_buffer **fallback_send_buffer; /* its session's slot; NULL in the world model */
+    struct info *hints;                        /* those that the user has set; may be NULL */
+};
+
+/* Context ids that need no agreement. Minted ones have the top bit set. */
+enum {
+    CONTEXT_OF_WORLD = 0 * CONTEXT_SPAN,
+    CONTEXT_OF_SELF = 1 * CONTEXT_SPAN,
+    CONTEXT_OF_JOB = 2 * CONTEXT_SPAN, /* the library's own traffic among all ranks */
 };
 
 static inline bool comm_is_inter(const struct comm *comm)
@@ -40,3 +48,6 @@ uint64_t context_mint(void);
 
 /* Retains the groups. `remote` is NULL for an intracommunicator. Errors are fatal by default. */
 struct comm *comm_new(struct group *group, struct group *remote, uint64_t context);
+
+/* The same with no handle, for the library's own use. object_release frees it. */
+struct comm *comm_new_hidden(struct group *group, struct group *remote, uint64_t context);

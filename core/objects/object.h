@@ -26,6 +26,7 @@ enum object_kind {
 struct object {
     uint32_t handle; /* 0 while the object has none */
     int references;
+    int holders; /* how many of the references are the user's: the handle lasts as long as they */
     enum object_kind kind;
     bool predefined;
     void (*destroy)(struct object *object); /* runs when the last reference goes */
@@ -47,8 +48,10 @@ extern HIDDEN struct handle_table {
     void **slots; /* each points at a record that starts with its handle */
     uint32_t capacity;
     uint32_t used;
-    uint32_t *free_indices;
+    uint32_t *free_indices; /* a ring of `free_capacity`, oldest first */
     uint32_t free_count;
+    uint32_t free_first;
+    uint32_t free_capacity;
 } handle_tables[OBJECT_KINDS];
 
 /* NULL for a null, stale or wild handle. */
@@ -73,6 +76,21 @@ int handle_error(enum object_kind kind, uint32_t bits, const char *parameter) CO
 void object_create(struct object *object, enum object_kind kind,
                    void (*destroy)(struct object *object));
 
+/* The same with no handle, for an object that the user may never see. */
+static inline void object_create_hidden(struct object *object, enum object_kind kind,
+                                        void (*destroy)(struct object *object))
+{
+    object->references = 1;
+    object->kind = kind;
+    object->destroy = destroy;
+}
+
+/* Adds a reference of the user's, and a handle if the object has none. */
+void object_hand_out(struct object *object);
+
+/* Drops a reference of the user's. The last one makes the handle stale. */
+void object_take_back(struct object *object);
+
 /* Sets up a static object under its predefined handle. It is never destroyed. */
 void object_predefine(struct object *object, enum object_kind kind, uint32_t bits);
 
@@ -82,7 +100,26 @@ void object_retire(struct object *object);
 /* Retires the handle, drops the error handler and name, and calls `destroy`. */
 void object_destroy(struct object *object);
 
-/* Frees the tables, at the very end. */
+/* Drops the error handler, name and attributes, without calling any callback. */
+void object_strip(struct object *object);
+
+/* Takes back every object of a kind that the user has not freed. */
+void objects_reclaim(enum object_kind kind);
+
+/* MPI_Comm_set_name and its kin. */
+int object_set_name(struct object *object, const char *name);
+int object_get_name(const struct object *object, char *name, int *length);
+
+/* "communicator", "window" and so on, for messages. */
+const char *object_kind_name(enum object_kind kind);
+
+/* Completes "... is not usable" while MPI is not running, and is NULL while it is. */
+extern HIDDEN const char *objects_unavailable;
+
+/* For the few calls that need MPI to be running and take no handle that would show it. */
+int objects_check_available(void);
+
+/* Empties the tables, at the very end. Info objects and error handlers outlive MPI. */
 void handles_finish(void);
 
 ALWAYS_INLINE void object_retain(struct object *object)

@@ -1,0 +1,84 @@
+/* Where a datatype's bytes lie: runs, repeated at a stride or listed, nested to any depth. Layouts
+ * are immutable and shared, and know nothing of what the bytes mean. */
+#pragma once
+
+#include "core/base/compiler.h"
+
+/* `size` bytes: one run at `offset`, or if there is a layout, placed by it from there. */
+struct shape {
+    int64_t offset;
+    int64_t size;
+    struct layout *layout;
+};
+
+struct layout {
+    int references;
+    int64_t runs; /* in all, counting those of nested layouts */
+    int64_t count;
+
+    /* A strided layout repeats `item`. */
+    int64_t stride;
+    struct shape item;
+
+    /* A list has `offsets`. If its entries are alike, each is `item` at its offset. Otherwise
+     * entry i is the stream from starts[i] to starts[i + 1], with layouts[i] if there are any. */
+    int64_t *offsets;
+    int64_t *starts;
+    struct layout **layouts;
+};
+
+ALWAYS_INLINE struct shape layout_entry(const struct layout *layout, int64_t index)
+{
+    if (!layout->offsets)
+        return (struct shape){index * layout->stride, layout->item.size, layout->item.layout};
+    if (!layout->starts)
+        return (struct shape){layout->offsets[index], layout->item.size, layout->item.layout};
+    return (struct shape){layout->offsets[index], layout->starts[index + 1] - layout->starts[index],
+                          layout->layouts ? layout->layouts[index] : NULL};
+}
+
+/* Whether copies that lie `extent` bytes apart make one run from offset 0. */
+static inline bool shape_is_plain(struct shape shape, int64_t extent)
+{
+    return !shape.layout && shape.offset == 0 && shape.size == extent;
+}
+
+/* A shape owns one reference to its layout. The functions below that take a shape consume it. */
+static inline struct shape shape_share(struct shape shape)
+{
+    if (shape.layout)
+        shape.layout->references++;
+    return shape;
+}
+
+void shape_release(struct shape shape);
+
+/* `count` copies, `stride` bytes apart, in the simplest form. The caller has ruled out overflow. */
+struct shape shape_repeat(struct shape item, int64_t count, int64_t stride);
+
+/* Collects shapes in stream order. Start with zeroes. */
+struct shape_list {
+    struct shape *entries;
+    int64_t count;
+    int64_t capacity;
+};
+
+void shape_list_add(struct shape_list *list, struct shape shape);
+struct shape shape_list_finish(struct shape_list *list);
+
+/* Writes a shape as words, or with NULL only counts them. Returns their number. */
+int64_t shape_encode(struct shape shape, int64_t *words);
+
+/* Reads one back from any alignment, and advances the position. */
+struct shape shape_decode(const char **position);
+
+/* Returns false to stop the walk. */
+typedef bool run_visitor(void *context, int64_t displacement, int64_t bytes);
+
+/* These work on `bytes` from `offset` on, of the stream of `item` repeated every `extent` bytes. */
+void shape_pack(const struct shape *item, int64_t extent, const void *base, int64_t offset,
+                void *packed, int64_t bytes);
+void shape_unpack(const struct shape *item, int64_t extent, void *base, int64_t offset,
+                  const void *packed, int64_t bytes);
+bool shape_walk(const struct shape *item, int64_t extent, int64_t offset, int64_t bytes,
+                run_visitor *visit, void *context);

@@ -1,0 +1,23 @@
+/* Questions about the library, the process and the time, and MPI_Alloc_mem. */
+#pragma once
+
+#include "core/base/clock.h"
+#include "core/objects/info.h"
+
+/* Sets the keys that MPI_INFO_ENV has. */
+void environment_describe(struct info *info);
+void environment_finish(void);
+
+int environment_create_info(int argc, char **argv, struct info **info);
+int environment_version(int *version, int *subversion);
+int environment_library_version(char *version, int *length);
+int environment_processor_name(char *name, int *length);
+int environment_allocate(int64_t size, struct info *hints, void **base);
+int environment_free(void *base);
+
+static inline double environment_time(void)
+{
+    return (double)clock_nanoseconds() * 1e-9;
+}
+
+double environment_tick(void);
