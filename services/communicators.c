@@ -3,7 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/objects/attribute.h"
-void send_buffer_release(struct send_buffer **slot);
+#include "core/p2p/buffered.h"
 
 #include <string.h>
 

@@ -7,8 +7,8 @@
 #include "core/base/settings.h"
 #include "core/objects/attribute.h"
 #include "core/objects/errhandler.h"
-void send_buffer_release(struct send_buffer **slot);
-void p2p_start(void), p2p_drain(void), p2p_finish(void);
+#include "core/p2p/buffered.h"
+#include "core/p2p/p2p.h"
 #include "services/environment.h"
 #include "transports/transports.h"
 

@@ -35,7 +35,8 @@ struct comm {
 enum {
     CONTEXT_OF_WORLD = 0 * CONTEXT_SPAN,
     CONTEXT_OF_SELF = 1 * CONTEXT_SPAN,
-    CONTEXT_OF_JOB = 2 * CONTEXT_SPAN, /* the library's own traffic among all ranks */
+    CONTEXT_OF_JOB = 2 * CONTEXT_SPAN,  /* the library's own traffic among all ranks */
+    CONTEXT_PENDING = 3 * CONTEXT_SPAN, /* until MPI_Comm_idup completes */
 };
 
 static inline bool comm_is_inter(const struct comm *comm)
