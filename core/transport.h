@@ -28,6 +28,8 @@ struct endpoint {
     const struct transport *transport;
     struct peer *peer;
     uint32_t max_packet; /* a multiple of 64, at least TRANSPORT_MIN_PACKET */
+    /* If not 0, payloads are cut into parts as small as this, so that both ends copy at once. */
+    uint32_t min_part;
 };
 
 /* Memory that peers may reach. Each transport defines its own record behind this pointer. */
@@ -79,8 +81,8 @@ struct transport {
      * happened. Handlers may send and start transfers, but never poll. */
     int (*poll)(void);
 
-    /* Before a sleep: arranges for the next event, whether an arrival, a completion or new room, to
-     * ring the doorbell (progress_request does, from the helper). One more poll follows. */
+    /* Before a sleep: arranges for the next arrival or completion to ring the doorbell
+     * (progress_request does, from the helper). One more poll follows. Optional. */
     void (*arm)(void);
 
     /* Wakes the peer's helper thread, so that it polls though the application computes. It must

@@ -1,2 +1,10 @@
+neutral_sources += \
+	core/transport.h \
+	transports/self/self.c \
+	transports/shm/ring.h \
+	transports/shm/segment.c transports/shm/segment.h \
+	transports/shm/shm.c \
+	transports/transports.c transports/transports.h
+
 include $(srcdir)/transports/tcp/Makefile.inc
 include $(srcdir)/transports/verbs/Makefile.inc

@@ -21,21 +21,17 @@ unsigned doorbell_arm(struct doorbell *doorbell)
     return atomic_fetch_or(&doorbell->word, 1) | 1;
 }
 
-void doorbell_disarm(struct doorbell *doorbell, unsigned ticket)
-{
-    atomic_compare_exchange_strong(&doorbell->word, &ticket, ticket + 1);
-}
-
-bool doorbell_sleep(struct doorbell *doorbell, unsigned ticket, int64_t nanoseconds)
+void doorbell_sleep(struct doorbell *doorbell, unsigned ticket, int64_t nanoseconds)
 {
     struct timespec timeout = clock_interval(nanoseconds);
     syscall(SYS_futex, &doorbell->word, FUTEX_WAIT, ticket, &timeout, NULL, 0);
-    return atomic_load(&doorbell->word) != ticket;
 }
 
-void doorbell_wake(struct doorbell *doorbell)
+bool doorbell_wake(struct doorbell *doorbell)
 {
     unsigned word = atomic_load(&doorbell->word);
-    if (word & 1 && atomic_compare_exchange_strong(&doorbell->word, &word, word + 1))
-        syscall(SYS_futex, &doorbell->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    if (!(word & 1) || !atomic_compare_exchange_strong(&doorbell->word, &word, word + 1))
+        return false;
+    syscall(SYS_futex, &doorbell->word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+    return true;
 }

@@ -23,12 +23,12 @@ void doorbell_place(struct doorbell *doorbell);
 
 /* Returns the ticket to sleep on. */
 unsigned doorbell_arm(struct doorbell *doorbell);
-void doorbell_disarm(struct doorbell *doorbell, unsigned ticket);
 
-/* Returns whether it was rung since the ticket was taken. */
-bool doorbell_sleep(struct doorbell *doorbell, unsigned ticket, int64_t nanoseconds);
+/* Returns at once if it was rung since the ticket was taken. It stays armed after a timeout. */
+void doorbell_sleep(struct doorbell *doorbell, unsigned ticket, int64_t nanoseconds);
 
-void doorbell_wake(struct doorbell *doorbell);
+/* Rings it, and returns whether it was armed. */
+bool doorbell_wake(struct doorbell *doorbell);
 
 ALWAYS_INLINE void doorbell_ring(struct doorbell *doorbell)
 {

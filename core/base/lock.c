@@ -84,15 +84,22 @@ void lock_acquire_mutex(void)
     this_thread.holds_mutex = true;
 }
 
-void lock_release_mutex(void)
+static void earn_bias(void)
 {
     streak = last_holder == &this_thread ? (int)min64(streak + 1, streak_needed) : 0;
     last_holder = &this_thread;
-    if (streak == streak_needed && bias_available && !this_thread.is_helper && !lock_is_wanted() &&
+    if (streak == streak_needed && bias_available && !lock_is_wanted() &&
         pthread_setspecific(exit_key, &this_thread) == 0) {
         bias_owner = &this_thread;
         atomic_store_explicit(&this_thread.biased, true, memory_order_relaxed);
     }
+}
+
+void lock_release_mutex(void)
+{
+    /* The helper's rare visits break no streak, so the bias returns with the next call. */
+    if (!this_thread.is_helper)
+        earn_bias();
     this_thread.holds_mutex = false;
     pthread_mutex_unlock(&mutex);
 }

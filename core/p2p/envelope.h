@@ -9,11 +9,11 @@ struct envelope {
     int32_t tag;
 };
 
-/* A place in a match table (match_table.h). Entries with equal keys form a ring, oldest first. */
+/* A place in a match table (match_table.h). Entries with equal envelopes form a ring, oldest first.
+ */
 struct match_entry {
     struct match_entry *next;
     struct match_entry *previous;
-    struct match_entry *chain; /* of the oldest only: the next key in its bucket */
-    struct envelope key;
-    uint64_t order; /* 0 while the entry is in no table */
+    struct match_entry *chain; /* of the oldest only: the next ring in its bucket */
+    struct envelope envelope;
 };

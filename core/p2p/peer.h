@@ -25,27 +25,31 @@ struct peer {
     int64_t allowance;
     uint64_t packets_sent;
     uint64_t bytes_sent;
+    uint64_t bytes_offered; /* for the peer to read, outside packets */
 
     struct process_id id;
     int index;
 
     struct outgoing_queue backlog; /* ordered: no packet overtakes these */
     struct outgoing_queue streams; /* rendezvous payloads, which yield to the backlog */
-    struct task sender;            /* queued while either holds something */
+    struct task sender;
+    bool is_sending; /* `sender` has not yet found both queues empty */
 
     /* The protocols' state, in eager.c and rendezvous.c. */
-    struct request *eager_receiver; /* takes the rest of a message in several packets */
+    int64_t eager_remaining;        /* of a message in several packets */
+    struct request *eager_receiver; /* takes that rest */
     struct message *eager_message;  /* or this does, while it is unexpected */
     struct request *first_stream;   /* receives that asked for their payload, in that order */
     struct request *last_stream;
-    bool throttles_us;
-    bool throttled;
+    bool throttles_us; /* it holds too much that is unexpected */
+    bool throttled;    /* we have told it that we do */
 
     int answers_awaited;
     uint64_t nudged_at; /* packets_sent at the last nudge, plus one */
     LIST_ENTRY(peer) awaited_link;
 
-    void *card; /* of a process in another job */
+    char host[64]; /* empty until its card is read */
+    void *card;    /* of a process in another job */
     size_t card_bytes;
 };
 
@@ -133,8 +137,20 @@ ALWAYS_INLINE void packet_commit(struct peer *peer, enum packet_kind kind, size_
     peer->endpoint->commit(peer->endpoint, kind, bytes);
 }
 
+/* Takes an entry out of the backlog before any of it is sent. */
+void peer_dequeue(struct peer *peer, struct outgoing *outgoing);
+
 /* Sends a packet of at most max_packet bytes now, or copies it into the backlog. */
 void packet_send(struct peer *peer, enum packet_kind kind, const void *packet, size_t bytes);
+
+/* How much of a payload of `length` bytes goes in one packet, beside a header. */
+static inline int64_t peer_part_bytes(const struct peer *peer, int64_t length, size_t header)
+{
+    const struct endpoint *endpoint = peer->endpoint;
+    int64_t most = (int64_t)(endpoint->max_packet - header);
+    int64_t part = endpoint->min_part ? min64(max64(length / 8, endpoint->min_part), most) : most;
+    return length <= part ? length : part & -CACHE_LINE;
+}
 
 /* Pushes the entry now if nothing is ahead of it in `queue` (the peer's backlog or streams), and
  * from progress otherwise. */

@@ -41,15 +41,22 @@ void progress_finish(void);
 void progress_defer(struct task *task);
 void progress_cancel(struct task *task);
 int progress_run_tasks(void);
+void progress_arm_transports(void);
+
+ALWAYS_INLINE int progress_poll_transports(void)
+{
+    int events = 0;
+    for (int (**poll)(void) = progress.polls; *poll; poll++)
+        events += (*poll)();
+    return events;
+}
 
 /* Returns how many things happened. It may release the lock to run a user's reduction. */
 ALWAYS_INLINE int progress_poll(void)
 {
-    int events = 0;
     unsigned rounds = atomic_load_explicit(&progress.rounds, memory_order_relaxed);
     atomic_store_explicit(&progress.rounds, rounds + 1, memory_order_relaxed);
-    for (int (**poll)(void) = progress.polls; *poll; poll++)
-        events += (*poll)();
+    int events = progress_poll_transports();
     if (unlikely(!STAILQ_EMPTY(&progress.tasks)))
         events += progress_run_tasks();
     return events;
@@ -71,17 +78,20 @@ struct waiter {
     bool external; /* something outside the job can end this wait, so it proves no deadlock */
     unsigned idle_polls;
     int64_t idle_since;
+    unsigned ticket;
+    int timeout;
 };
 
-void progress_idle(struct waiter *waiter);
+bool progress_idle(struct waiter *waiter);
 
-/* Polls, and idles if nothing happened. Other threads may run in the library meanwhile. */
-ALWAYS_INLINE void progress_wait(struct waiter *waiter)
+/* Polls, and idles if nothing happened. Other threads may run in the library meanwhile. Returns
+ * false only if nothing in this process can have changed. */
+ALWAYS_INLINE bool progress_wait(struct waiter *waiter)
 {
-    if (progress_poll() && likely(!lock_is_wanted()))
-        waiter->idle_polls = 0;
-    else
-        progress_idle(waiter);
+    if (!progress_poll() || unlikely(lock_is_wanted()))
+        return progress_idle(waiter);
+    waiter->idle_polls = 0;
+    return true;
 }
 
 /* Call after changing, outside a poll, something that another thread may be waiting for. */

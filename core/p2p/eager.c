@@ -1,0 +1,142 @@
+/* Both ends of the eager protocol. The packets of one message follow each other directly. */
+#include "core/p2p/eager.h"
+
+#include "core/base/settings.h"
+#include "core/p2p/posted.h"
+
+/* A sender that only sends would never see a throttle, so it polls after this many bytes. This is
+ * also how far each sender can overshoot a receiver's bound, beside what is in flight. */
+enum {
+    ALLOWANCE = 512 * 1024
+};
+
+struct first_part {
+    struct envelope envelope;
+    int64_t length;
+};
+
+int64_t eager_short_limit;
+
+void eager_renew_allowance(struct peer *peer)
+{
+    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog))
+        return;
+    if (peer->endpoint)
+        progress_poll_transports();
+    peer_endpoint(peer);
+    if (!peer->throttles_us && STAILQ_EMPTY(&peer->backlog))
+        peer->allowance = ALLOWANCE;
+}
+
+static bool on_throttle(struct peer *peer, const void *packet, UNUSED size_t bytes)
+{
+    peer->throttles_us = *(const bool *)packet;
+    peer->allowance = 0;
+    return true;
+}
+
+static bool push_first_packet(struct request *request)
+{
+    struct peer *peer = request->peer;
+    int64_t part = peer_part_bytes(peer, request->length, sizeof(struct first_part));
+    bool is_whole = part == request->length;
+    size_t header = is_whole ? sizeof(struct envelope) : sizeof(struct first_part);
+    struct first_part *packet = packet_reserve(peer, header + part);
+    if (!packet)
+        return false;
+    packet->envelope = request->match.envelope;
+    if (!is_whole)
+        packet->length = request->length;
+    payload_take(request, (char *)packet + header, part);
+    packet_commit(peer, is_whole ? PACKET_EAGER : PACKET_EAGER_FIRST, header + part);
+    peer->allowance -= request->length + MESSAGE_OVERHEAD;
+    request->stage = STAGE_SENDING;
+    return true;
+}
+
+bool eager_push(struct request *request)
+{
+    if (request->stage == STAGE_QUEUED && !push_first_packet(request))
+        return false;
+    return payload_push(request, PACKET_EAGER_MORE);
+}
+
+/* Takes the next part of the message that this peer is sending. */
+static bool on_more(struct peer *peer, const void *data, size_t bytes)
+{
+    struct request *request = peer->eager_receiver;
+    struct message *message = peer->eager_message;
+    if (request)
+        payload_put(request, data, (int64_t)bytes);
+    else
+        memory_copy(message->data + message->length - peer->eager_remaining, data, bytes);
+    peer->eager_remaining -= (int64_t)bytes;
+    if (peer->eager_remaining)
+        return true;
+    peer->eager_receiver = NULL;
+    peer->eager_message = NULL;
+    if (request)
+        payload_finish(request);
+    return !request || !posted_is_empty();
+}
+
+static NOINLINE bool begin_message(struct peer *peer, struct request *request,
+                                   struct envelope envelope, int64_t length, const void *data,
+                                   size_t bytes)
+{
+    if (!request)
+        request = posted_take(envelope);
+    if (request) {
+        payload_expect(request, envelope, length);
+    } else {
+        peer->eager_message = unexpected_add(peer, envelope, length, length);
+        progress_notify(); /* for a probe */
+    }
+    peer->eager_receiver = request;
+    peer->eager_remaining = length;
+    return on_more(peer, data, bytes);
+}
+
+static bool on_first_part(struct peer *peer, const void *packet, size_t bytes)
+{
+    const struct first_part *first = packet;
+    return begin_message(peer, NULL, first->envelope, first->length, first + 1,
+                         bytes - sizeof *first);
+}
+
+static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
+{
+    const struct envelope *envelope = packet;
+    int64_t length = (int64_t)(bytes - sizeof *envelope);
+    struct request *request = posted_take_first(*envelope);
+    if (unlikely(!request || request->type || request->sink || length > request->capacity))
+        return begin_message(peer, request, *envelope, length, envelope + 1, length);
+    request->outcome =
+        (struct outcome){.source = envelope->source, .tag = envelope->tag, .bytes = length};
+    memory_copy(request->base, envelope + 1, length);
+    request_complete(request);
+    return posted.recent.next != &posted.recent;
+}
+
+void eager_receive(struct request *request, const struct message *message)
+{
+    struct peer *peer = message->peer;
+    bool is_arriving = peer->eager_message == message;
+    payload_put(request, message->data,
+                message->length - (is_arriving ? peer->eager_remaining : 0));
+    if (is_arriving) {
+        peer->eager_message = NULL;
+        peer->eager_receiver = request;
+    } else {
+        payload_finish(request);
+    }
+}
+
+void eager_start(void)
+{
+    eager_short_limit = min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
+    packet_handlers[PACKET_EAGER] = on_whole;
+    packet_handlers[PACKET_EAGER_FIRST] = on_first_part;
+    packet_handlers[PACKET_EAGER_MORE] = on_more;
+    packet_handlers[PACKET_THROTTLE] = on_throttle;
+}

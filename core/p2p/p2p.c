@@ -1,0 +1,59 @@
+/* Sets up point-to-point communication, and takes the sends that miss the short way. */
+#include "core/p2p/p2p.h"
+
+#include "core/p2p/buffered.h"
+#include "core/p2p/probe.h"
+#include "core/p2p/rendezvous.h"
+
+void p2p_start(void)
+{
+    requests_start();
+    eager_start();
+    rendezvous_start();
+    probes_start();
+}
+
+void p2p_drain(void)
+{
+    send_buffer_release(&world_send_buffer);
+    requests_await_abandoned();
+}
+
+void p2p_finish(void)
+{
+    posted_clear();
+    unexpected_clear();
+    requests_finish();
+}
+
+int p2p_start_send(struct request *request, enum send_mode mode, struct buffer buffer, int dest,
+                   int tag, struct comm *comm)
+{
+    if (dest == MPI_PROC_NULL) {
+        operation_skip(request);
+    } else if (mode == SEND_BUFFERED) {
+        TRY(buffered_send(buffer, dest, tag, comm));
+        request->outcome = OUTCOME_EMPTY;
+        request_complete(request);
+    } else {
+        send_start(request, comm_peer(comm, dest), envelope_to_send(comm, tag), buffer,
+                   mode == SEND_SYNCHRONOUS);
+    }
+    return MPI_SUCCESS;
+}
+
+int p2p_send_slowly(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
+                    int dest, int tag, struct comm *comm, struct request **result)
+{
+    struct request *request = request_take(&comm->object);
+    int error =
+        p2p_start_send(request, mode, (struct buffer){(void *)buf, count, type}, dest, tag, comm);
+    if (!error && result) {
+        *result = request;
+        return MPI_SUCCESS;
+    }
+    if (!error)
+        request_await(request);
+    request_give_back(request);
+    return error;
+}

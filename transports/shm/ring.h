@@ -1,0 +1,115 @@
+/* A one-way ring of packets in shared memory, with one writer and one reader at a time.
+ *
+ * Each packet has a slot of one cache line, stamped with its sequence number, so that the reader
+ * polls the very line that holds a small packet. A larger one lies in the data area, and its slot
+ * says where. Neither side executes a fence or a locked instruction. The reader's position is in a
+ * line of its own, which the writer reads only when the ring looks full. */
+#pragma once
+
+#include "core/base/compiler.h"
+
+#include <stdatomic.h>
+
+enum {
+    RING_SLOTS = 512,
+    RING_DATA_BYTES = 256 * 1024,
+    RING_INLINE_BYTES = CACHE_LINE - 8,
+};
+
+struct ring_slot {
+    /* The sequence number in the high half, then 24 bits of size, then 8 of kind. */
+    _Alignas(CACHE_LINE) _Atomic uint64_t stamp;
+    union {
+        char bytes[RING_INLINE_BYTES];
+        uint32_t data_start;
+    };
+};
+
+/* Positions count up and wrap around at 2^32. Zeroed memory is an empty ring. */
+struct ring {
+    _Alignas(2 * CACHE_LINE) _Atomic uint32_t slots_freed;
+    _Atomic uint32_t data_freed;
+    _Alignas(2 * CACHE_LINE) struct ring_slot slots[RING_SLOTS];
+    char data[RING_DATA_BYTES];
+};
+
+/* Zeroed, it is at the start of a ring. */
+struct ring_writer {
+    uint32_t slots_used;
+    uint32_t data_used;
+    uint32_t slots_freed; /* as last read */
+    uint32_t data_freed;
+};
+
+static inline uint32_t ring_data_span(size_t bytes)
+{
+    return (uint32_t)round_up(bytes, CACHE_LINE);
+}
+
+ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_writer *writer, size_t bytes)
+{
+    uint32_t start = writer->data_used;
+    uint32_t span = ring_data_span(bytes);
+    if (start % RING_DATA_BYTES + span > RING_DATA_BYTES)
+        start += RING_DATA_BYTES - start % RING_DATA_BYTES;
+    if (start + span - writer->data_freed > RING_DATA_BYTES) {
+        writer->data_freed = atomic_load_explicit(&ring->data_freed, memory_order_acquire);
+        if (start + span - writer->data_freed > RING_DATA_BYTES)
+            return NULL;
+    }
+    writer->data_used = start + span;
+    return ring->data + start % RING_DATA_BYTES;
+}
+
+/* Returns room for a packet of up to half the data area, or NULL if the ring is full. */
+ALWAYS_INLINE void *ring_reserve(struct ring *ring, struct ring_writer *writer, size_t bytes)
+{
+    if (unlikely(writer->slots_used - writer->slots_freed == RING_SLOTS)) {
+        writer->slots_freed = atomic_load_explicit(&ring->slots_freed, memory_order_acquire);
+        if (writer->slots_used - writer->slots_freed == RING_SLOTS)
+            return NULL;
+    }
+    if (unlikely(bytes > RING_INLINE_BYTES))
+        return ring_reserve_data(ring, writer, bytes);
+    return ring->slots[writer->slots_used % RING_SLOTS].bytes;
+}
+
+ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_writer *writer, unsigned kind,
+                               size_t bytes)
+{
+    uint32_t sequence = writer->slots_used++;
+    struct ring_slot *slot = &ring->slots[sequence % RING_SLOTS];
+    if (unlikely(bytes > RING_INLINE_BYTES))
+        slot->data_start = writer->data_used - ring_data_span(bytes);
+    atomic_store_explicit(&slot->stamp, (uint64_t)(sequence + 1) << 32 | bytes << 8 | kind,
+                          memory_order_release);
+}
+
+struct ring_packet {
+    const void *data;
+    size_t bytes;
+    unsigned kind;
+    uint32_t data_end; /* of a packet in the data area */
+};
+
+/* Looks at the packet after the `taken` ones that the reader has freed. */
+ALWAYS_INLINE bool ring_peek(struct ring *ring, uint32_t taken, struct ring_packet *packet)
+{
+    struct ring_slot *slot = &ring->slots[taken % RING_SLOTS];
+    uint64_t stamp = atomic_load_explicit(&slot->stamp, memory_order_acquire);
+    if (stamp >> 32 != (uint32_t)(taken + 1))
+        return false;
+    *packet = (struct ring_packet){slot->bytes, (uint32_t)stamp >> 8, stamp & 0xff, 0};
+    if (unlikely(packet->bytes > RING_INLINE_BYTES)) {
+        packet->data = ring->data + slot->data_start % RING_DATA_BYTES;
+        packet->data_end = slot->data_start + ring_data_span(packet->bytes);
+    }
+    return true;
+}
+
+ALWAYS_INLINE void ring_free(struct ring *ring, uint32_t *taken, const struct ring_packet *packet)
+{
+    if (unlikely(packet->bytes > RING_INLINE_BYTES))
+        atomic_store_explicit(&ring->data_freed, packet->data_end, memory_order_release);
+    atomic_store_explicit(&ring->slots_freed, ++*taken, memory_order_release);
+}

@@ -1,0 +1,221 @@
+/* The shared-memory transport. Each process has an inbox that its neighbours map. They start out
+ * taking turns at one common ring in it, and the busy ones move to a ring of their own. So the cost
+ * of memory and of polling stays bounded however many ranks a node has. */
+#include "core/base/log.h"
+#include "core/base/memory.h"
+#include "core/base/settings.h"
+#include "transports/shm/ring.h"
+#include "transports/shm/segment.h"
+#include "transports/transports.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    PRIVATE_RINGS = 32,
+    PACKETS_TO_BE_BUSY = 32, /* where there are more neighbours than private rings */
+    MAX_PACKET = 32 * 1024,
+    MIN_PART = 4096,
+    BATCH = 64, /* packets from one ring before the others have their turn */
+    KIND_MOVED = 255,
+};
+
+struct inbox {
+    _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
+    _Alignas(2 * CACHE_LINE) atomic_bool common_is_taken;
+    struct ring_writer common_writer; /* guarded by that flag */
+    atomic_int rings_claimed;
+    struct ring common;
+    struct ring rings[PRIVATE_RINGS];
+};
+
+struct neighbour {
+    struct endpoint endpoint;
+    struct ring *ring; /* NULL while it uses the common one */
+    struct ring_writer writer;
+    struct inbox *inbox;
+    int packets_until_busy;
+    SLIST_ENTRY(neighbour) link;
+};
+
+struct reader {
+    struct ring *ring;
+    struct peer *peer;
+    uint32_t taken;
+};
+
+static struct inbox *inbox;
+static struct segment_offer *offer;
+static SLIST_HEAD(, neighbour) neighbours;
+static uint32_t common_taken;
+static struct reader readers[PRIVATE_RINGS + 1]; /* up to the first with no ring */
+static int reader_count;
+
+static void *reserve_private(struct endpoint *endpoint, size_t bytes)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    return ring_reserve(neighbour->ring, &neighbour->writer, bytes);
+}
+
+static void commit_private(struct endpoint *endpoint, unsigned kind, size_t bytes)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    ring_commit(neighbour->ring, &neighbour->writer, kind, bytes);
+    doorbell_ring(&neighbour->inbox->doorbell);
+}
+
+/* Holds the common ring until commit_common, unless it returns NULL. Each packet there starts with
+ * its sender. */
+static void *take_common(struct inbox *target, size_t bytes)
+{
+    if (atomic_load_explicit(&target->common_is_taken, memory_order_relaxed) ||
+        atomic_exchange_explicit(&target->common_is_taken, true, memory_order_acquire))
+        return NULL;
+    struct process_id *sender =
+        ring_reserve(&target->common, &target->common_writer, sizeof *sender + bytes);
+    if (!sender) {
+        atomic_store_explicit(&target->common_is_taken, false, memory_order_release);
+        return NULL;
+    }
+    *sender = peer_own_id();
+    return sender + 1;
+}
+
+static void commit_common(struct endpoint *endpoint, unsigned kind, size_t bytes)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    struct inbox *target = neighbour->inbox;
+    ring_commit(&target->common, &target->common_writer, kind, sizeof(struct process_id) + bytes);
+    atomic_store_explicit(&target->common_is_taken, false, memory_order_release);
+    doorbell_ring(&target->doorbell);
+    if (neighbour->packets_until_busy > 0)
+        neighbour->packets_until_busy--;
+}
+
+/* The notice follows this sender's earlier packets, so the reader keeps their order. */
+static void move_to_private_ring(struct neighbour *neighbour)
+{
+    int *notice = take_common(neighbour->inbox, sizeof *notice);
+    if (!notice)
+        return;
+    int index = *notice = neighbour->inbox->rings_claimed++;
+    commit_common(&neighbour->endpoint, KIND_MOVED, sizeof *notice);
+    if (index >= PRIVATE_RINGS)
+        return;
+    neighbour->ring = &neighbour->inbox->rings[index];
+    neighbour->endpoint.reserve = reserve_private;
+    neighbour->endpoint.commit = commit_private;
+}
+
+static void *reserve_common(struct endpoint *endpoint, size_t bytes)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    if (neighbour->packets_until_busy == 0 && neighbour->inbox->rings_claimed < PRIVATE_RINGS)
+        move_to_private_ring(neighbour);
+    return neighbour->ring ? reserve_private(endpoint, bytes)
+                           : take_common(neighbour->inbox, bytes);
+}
+
+static NOINLINE int read_common(void)
+{
+    struct ring_packet packet;
+    int count = 0;
+    for (; count < BATCH && ring_peek(&inbox->common, common_taken, &packet); count++) {
+        const struct process_id *sender = packet.data;
+        const void *data = sender + 1;
+        struct peer *peer = peer_by_id(*sender);
+        if (packet.kind != KIND_MOVED)
+            packet_deliver(peer, packet.kind, data, packet.bytes - sizeof *sender);
+        else if (*(const int *)data < PRIVATE_RINGS)
+            readers[reader_count++] = (struct reader){&inbox->rings[*(const int *)data], peer, 0};
+        ring_free(&inbox->common, &common_taken, &packet);
+    }
+    return count;
+}
+
+static int poll_inbox(void)
+{
+    struct ring_packet packet;
+    int events = 0;
+    if (unlikely(ring_peek(&inbox->common, common_taken, &packet)))
+        events = read_common();
+    for (struct reader *reader = readers; reader->ring; reader++) {
+        for (int limit = events + BATCH; ring_peek(reader->ring, reader->taken, &packet);) {
+            bool wants_more = packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
+            ring_free(reader->ring, &reader->taken, &packet);
+            if (++events == limit || !wants_more)
+                break;
+        }
+    }
+    return events;
+}
+
+static int open_inbox(UNUSED void *address, char *why, size_t why_capacity)
+{
+    inbox = segment_create(SEGMENT_INBOX, sizeof *inbox, &offer);
+    if (!inbox) {
+        snprintf(why, why_capacity, "cannot create shared memory: %m");
+        return -1;
+    }
+    doorbell_place(&inbox->doorbell);
+    return 0; /* a process's id is its address */
+}
+
+static void close_inbox(void)
+{
+    while (!SLIST_EMPTY(&neighbours)) {
+        struct neighbour *neighbour = SLIST_FIRST(&neighbours);
+        SLIST_REMOVE_HEAD(&neighbours, link);
+        munmap(neighbour->inbox, sizeof *inbox);
+        free(neighbour);
+    }
+    doorbell_place(NULL);
+    segment_withdraw(offer);
+    munmap(inbox, sizeof *inbox);
+    memset(readers, 0, sizeof readers);
+    reader_count = 0;
+    common_taken = 0;
+}
+
+static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *address,
+                                          UNUSED size_t address_bytes)
+{
+    size_t bytes;
+    struct inbox *target = segment_map(peer->id, SEGMENT_INBOX, &bytes);
+    if (!target) {
+        int error = errno;
+        /* If the peer has died, the launcher is about to say how, which is the better message. */
+        if (error == ECONNREFUSED || error == ECONNRESET)
+            sleep(2);
+        log_fatal("cannot map the shared memory of %s: %s", peer_name(peer), strerror(error));
+    }
+    if (bytes != sizeof *target)
+        log_fatal("%s runs another version of Tern", peer_name(peer));
+    struct neighbour *neighbour = memory_allocate(sizeof *neighbour);
+    *neighbour = (struct neighbour){
+        .endpoint = {.reserve = reserve_common,
+                     .commit = commit_common,
+                     .transport = &shm_transport,
+                     .max_packet = MAX_PACKET,
+                     .min_part = MIN_PART},
+        .inbox = target,
+        .packets_until_busy = job.local_size > PRIVATE_RINGS ? PACKETS_TO_BE_BUSY : 2,
+    };
+    SLIST_INSERT_HEAD(&neighbours, neighbour, link);
+    return &neighbour->endpoint;
+}
+
+static void nudge(struct endpoint *endpoint)
+{
+    segment_knock(endpoint->peer->id);
+}
+
+const struct transport shm_transport = {
+    .name = "shm",
+    .open = open_inbox,
+    .close = close_inbox,
+    .connect = connect_neighbour,
+    .poll = poll_inbox,
+    .nudge = nudge,
+};

@@ -1,0 +1,233 @@
+/* Opens the transports, and chooses one for each peer from the two processes' cards. */
+#include "transports/transports.h"
+
+#include "core/base/log.h"
+#include "core/base/memory.h"
+#include "core/base/settings.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+/* In order of preference. */
+enum {
+    SHM,
+    VERBS,
+    TCP,
+    CHOICES,
+    NETWORKS = CHOICES - VERBS
+};
+
+static struct choice {
+    const char *name;
+    const struct transport *transport;
+    bool allowed;
+    bool tried;
+    char why_not[256];
+} choices[CHOICES] = {
+    [SHM] = {.name = "shm", .transport = &shm_transport},
+    [VERBS] = {.name = "verbs"},
+    [TCP] = {.name = "tcp"},
+};
+
+struct card {
+    uint64_t machine; /* equal for processes that can share memory */
+    char host[35];
+    uint8_t opened; /* a bit for each choice */
+    uint8_t address_bytes[NETWORKS];
+    _Alignas(8) char addresses[NETWORKS][TRANSPORT_ADDRESS_BYTES];
+};
+
+_Static_assert(sizeof(struct card) <= JOB_CARD_BYTES, "a card must fit the launcher's store");
+
+static struct card own_card;
+
+static bool has_opened(const struct card *card, int choice)
+{
+    return card->opened >> choice & 1;
+}
+
+static void read_allowed_transports(void)
+{
+    char *list = memory_string(settings.transports);
+    char *rest;
+    for (char *word = strtok_r(list, ", \t\r\n", &rest); word;
+         word = strtok_r(NULL, ", \t\r\n", &rest)) {
+        int choice = 0;
+        while (choice < CHOICES && strcasecmp(word, choices[choice].name) != 0)
+            choice++;
+        if (choice == CHOICES)
+            log_fatal("TERN_TRANSPORTS has \"%.40s\"; the transports are shm, verbs and tcp", word);
+        choices[choice].allowed = true;
+    }
+    free(list);
+}
+
+/* Abstract sockets, by which neighbours find each other, belong to one network namespace. */
+static uint64_t identify_machine(void)
+{
+    char identity[128] = "";
+    FILE *boot = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (!boot || !fgets(identity, sizeof identity, boot))
+        snprintf(identity, sizeof identity, "%.100s", job.host);
+    if (boot)
+        fclose(boot);
+    struct stat namespace = {0};
+    stat("/proc/self/ns/net", &namespace);
+    uint64_t hash = namespace.st_ino;
+    for (const char *next = identity; *next; next++)
+        hash = (hash ^ (unsigned char)*next) * 0x100000001b3;
+    return hash;
+}
+
+static void open_choice(int index)
+{
+    struct choice *choice = &choices[index];
+    if (!choice->allowed || choice->tried || !choice->transport)
+        return;
+    choice->tried = true;
+    char *address = index == SHM ? NULL : own_card.addresses[index - VERBS];
+    int bytes = choice->transport->open(address, choice->why_not, sizeof choice->why_not);
+    if (bytes < 0) {
+        if (index == SHM)
+            log_fatal("%s", choice->why_not);
+        if (choice->why_not[0] && job.local_rank == 0)
+            log_line("not using %s: %s", choice->name, choice->why_not);
+        return;
+    }
+    if (address)
+        own_card.address_bytes[index - VERBS] = (uint8_t)bytes;
+    own_card.opened |= 1 << index;
+    progress_add_transport(choice->transport);
+}
+
+void transports_open_network(void)
+{
+    for (int choice = VERBS; choice < CHOICES; choice++)
+        open_choice(choice);
+}
+
+size_t transports_card_of(struct peer *peer, void *card)
+{
+    if (peer->index == job.rank) {
+        memcpy(card, &own_card, sizeof own_card);
+        return own_card.opened >> VERBS ? sizeof own_card : offsetof(struct card, addresses);
+    }
+    if (peer->card) {
+        memcpy(card, peer->card, peer->card_bytes);
+        return peer->card_bytes;
+    }
+    if (peer->index >= job.size)
+        log_fatal("no address is known for %s", peer_name(peer));
+    return job_fetch_card(peer->id.rank, card);
+}
+
+struct peer *transports_introduce(struct process_id id, const void *card, size_t bytes)
+{
+    struct peer *peer = peer_by_id(id);
+    free(peer->card);
+    peer->card = memory_duplicate(card, bytes);
+    peer->card_bytes = bytes;
+    return peer;
+}
+
+static struct endpoint *connect_by_card(struct peer *peer)
+{
+    union {
+        struct card card;
+        char room[JOB_CARD_BYTES];
+    } fetched = {0};
+    const struct card *card = &fetched.card;
+    transports_card_of(peer, &fetched);
+    snprintf(peer->host, sizeof peer->host, "%.*s", (int)sizeof card->host, card->host);
+
+    if (has_opened(&own_card, SHM) && has_opened(card, SHM) && card->machine == own_card.machine)
+        return shm_transport.connect(peer, NULL, 0);
+    for (int choice = VERBS; choice < CHOICES; choice++) {
+        if (has_opened(&own_card, choice) && has_opened(card, choice))
+            return choices[choice].transport->connect(peer, card->addresses[choice - VERBS],
+                                                      card->address_bytes[choice - VERBS]);
+    }
+    log_fatal("no transport reaches %s with TERN_TRANSPORTS=%s; run `tern-info` on both hosts",
+              peer_name(peer), settings.transports);
+}
+
+static void connect_peer(struct peer *peer)
+{
+    bool is_neighbour = peer->index < job.size && job_node_of(peer->index) == job_node_of(job.rank);
+    if (peer->index == job.rank)
+        peer_attach(peer, self_transport.connect(peer, NULL, 0));
+    else if (is_neighbour && has_opened(&own_card, SHM))
+        peer_attach(peer, shm_transport.connect(peer, NULL, 0));
+    else
+        peer_attach(peer, connect_by_card(peer));
+}
+
+void transports_start(void)
+{
+    read_allowed_transports();
+    peers_start(connect_peer);
+    own_card = (struct card){.machine = identify_machine()};
+    memcpy(own_card.host, job.host, sizeof own_card.host);
+    open_choice(SHM);
+    if (job.node_count > 1 || (job.size > 1 && !choices[SHM].allowed))
+        transports_open_network();
+    progress_start();
+
+    char card[JOB_CARD_BYTES];
+    job_publish_card(card, transports_card_of(peer_at(job.rank), card));
+}
+
+static void explain_choice(int choice, FILE *line)
+{
+    if (choice == SHM)
+        fprintf(line, "on this node");
+    else
+        fprintf(line, choices[SHM].allowed ? "on other nodes" : "with shm not allowed");
+    if (choice == TCP)
+        fprintf(line, choices[VERBS].allowed ? ", no RDMA between us" : ", verbs not allowed");
+}
+
+static void report(int choice)
+{
+    const struct transport *transport = choices[choice].transport;
+    int peer_count = 0;
+    uint64_t packets = 0;
+    uint64_t bytes = 0;
+    for (int index = 0; index < peers.count; index++) {
+        const struct peer *peer = peers.slots[index];
+        if (peer && peer->endpoint && peer->endpoint->transport == transport) {
+            peer_count++;
+            packets += peer->packets_sent;
+            bytes += peer->bytes_sent + peer->bytes_offered;
+        }
+    }
+    char text[1024] = "";
+    FILE *line = peer_count ? fmemopen(text, sizeof text - 1, "w") : NULL;
+    if (!line)
+        return;
+    fprintf(line, "%s to %d rank%s ", transport->name, peer_count, peer_count == 1 ? "" : "s");
+    explain_choice(choice, line);
+    fprintf(line, ": sent %" PRIu64 " messages, %" PRIu64 " bytes", packets, bytes);
+    if (transport->report) {
+        fprintf(line, "; ");
+        transport->report(line);
+    }
+    fclose(line);
+    log_line("%s", text);
+}
+
+void transports_finish(void)
+{
+    progress_drain();
+    progress_finish();
+    for (int choice = 0; choice < CHOICES; choice++) {
+        if (settings.report)
+            report(choice);
+    }
+    for (int choice = 0; choice < CHOICES; choice++) {
+        if (has_opened(&own_card, choice))
+            choices[choice].transport->close();
+        choices[choice].tried = false;
+    }
+    peers_finish();
+}
