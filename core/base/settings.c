@@ -109,6 +109,15 @@ void settings_load(void)
     }
 }
 
+void settings_require_range(const int64_t *field, int64_t least, int64_t most)
+{
+    for (const struct setting *row = setting_table; row < setting_table + setting_count; row++) {
+        if (row->value == field && (*field < least || *field > most))
+            log_fatal("%s is %" PRId64 "; it takes %" PRId64 " to %" PRId64, row->name, *field,
+                      least, most);
+    }
+}
+
 enum {
     NAME_LENGTH = 64
 };

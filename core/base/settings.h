@@ -39,6 +39,9 @@ extern const int setting_count;
 /* Reads the environment, once. A bad value is fatal. */
 void settings_load(void);
 
+/* Ends the job, naming the setting, if this field of `settings` is out of range. */
+void settings_require_range(const int64_t *field, int64_t least, int64_t most);
+
 /* Prints a line for each TERN_ name in the environment that is no setting, with the nearest one. */
 void settings_warn_unknown(void);
 

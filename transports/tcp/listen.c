@@ -1,0 +1,226 @@
+/* Accepts calls, on the helper thread. */
+#include "transports/tcp/listen.h"
+
+#include "core/base/log.h"
+#include "core/base/memory.h"
+#include "core/base/settings.h"
+#include "transports/secret.h"
+#include "transports/tcp/stream.h"
+
+#include <errno.h>
+#include <netinet/tcp.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    /* Past this, the longest silent is dropped. A real caller then dials again. */
+    MOST_STRANGERS = 128
+};
+
+struct visitor {
+    struct watch watch;
+    TAILQ_ENTRY(visitor) link;
+    size_t received;
+    struct greeting greeting;
+};
+
+TAILQ_HEAD(visitor_list, visitor);
+
+struct tcp_address tcp_own_address;
+
+/* The helper's own. */
+static struct watch listener = {.fd = -1};
+static struct visitor_list strangers = TAILQ_HEAD_INITIALIZER(strangers);
+static struct visitor_list bells = TAILQ_HEAD_INITIALIZER(bells);
+static int stranger_count;
+
+static bool raise_descriptor_limit(void)
+{
+    struct rlimit limit;
+    if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
+        limit.rlim_cur == limit.rlim_max)
+        return false;
+    limit.rlim_cur = limit.rlim_max;
+    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+int tcp_create_socket(int family)
+{
+    int fd;
+    do
+        fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    while (fd < 0 && raise_descriptor_limit());
+    return fd;
+}
+
+/* Returns its descriptor, which is no longer watched. */
+static int dismiss(struct visitor_list *list, struct visitor *visitor)
+{
+    int fd = visitor->watch.fd;
+    TAILQ_REMOVE(list, visitor, link);
+    stranger_count -= list == &strangers;
+    helper_unwatch(&visitor->watch);
+    visitor->watch.fd = -1;
+    helper_free_later(visitor);
+    return fd;
+}
+
+static bool is_over(ssize_t received)
+{
+    return received == 0 || (received < 0 && errno != EAGAIN);
+}
+
+static void on_bell(struct watch *watch, UNUSED uint32_t events)
+{
+    char rings[256];
+    if (is_over(recv(watch->fd, rings, sizeof rings, 0)))
+        close(dismiss(&bells, CONTAINER_OF(watch, struct visitor, watch)));
+    progress_request();
+}
+
+static void send_reply(int fd, bool accepted)
+{
+    struct reply reply = {tcp_own_address.proof, accepted};
+    send(fd, &reply, sizeof reply, MSG_NOSIGNAL);
+}
+
+static void admit_bell(struct visitor *visitor)
+{
+    TAILQ_REMOVE(&strangers, visitor, link);
+    stranger_count--;
+    TAILQ_INSERT_TAIL(&bells, visitor, link);
+    visitor->watch.ready = on_bell;
+    send_reply(visitor->watch.fd, true);
+}
+
+static void admit_stream(int fd, const struct greeting *greeting)
+{
+    lock_acquire();
+    struct stream *stream = stream_for_call(greeting);
+    send_reply(fd, stream != NULL);
+    if (stream)
+        stream_adopt(stream, fd);
+    else
+        close(fd);
+    lock_release();
+}
+
+static void on_greeting(struct watch *watch, UNUSED uint32_t events)
+{
+    if (watch->fd < 0)
+        return;
+    struct visitor *visitor = CONTAINER_OF(watch, struct visitor, watch);
+    const struct greeting *greeting = &visitor->greeting;
+    ssize_t received = recv(watch->fd, (char *)&visitor->greeting + visitor->received,
+                            sizeof *greeting - visitor->received, 0);
+    visitor->received += max64(received, 0);
+    bool whole = visitor->received == sizeof *greeting;
+    if (is_over(received) || (whole && greeting->token != tcp_own_address.token))
+        close(dismiss(&strangers, visitor));
+    else if (whole && greeting->purpose == CALL_BELL)
+        admit_bell(visitor);
+    else if (whole)
+        admit_stream(dismiss(&strangers, visitor), greeting);
+}
+
+static void on_call(UNUSED struct watch *watch, UNUSED uint32_t events)
+{
+    int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    bool exhausted = fd < 0 && (errno == EMFILE || errno == ENFILE) && !raise_descriptor_limit();
+    if (exhausted && !stranger_count)
+        log_fatal("cannot accept a TCP connection: %m (see ulimit -n)");
+    if (exhausted || stranger_count == MOST_STRANGERS)
+        close(dismiss(&strangers, TAILQ_FIRST(&strangers)));
+    if (fd < 0)
+        return;
+    struct visitor *visitor = memory_zeroed(1, sizeof *visitor);
+    visitor->watch = (struct watch){fd, on_greeting};
+    TAILQ_INSERT_TAIL(&strangers, visitor, link);
+    stranger_count++;
+    helper_watch(&visitor->watch, EPOLLIN);
+}
+
+/* One boot of one kernel, and one namespace in it. */
+static uint64_t identify_network(void)
+{
+    char boot[40] = "";
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    struct stat namespace;
+    bool known =
+        file && fgets(boot, sizeof boot, file) && stat("/proc/self/ns/net", &namespace) == 0;
+    if (file)
+        fclose(file);
+    uint64_t hash = known ? namespace.st_ino : 0;
+    for (const char *letter = known ? boot : job.host; *letter; letter++)
+        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3;
+    return hash;
+}
+
+static int rank_of(const struct ip_interface *interface)
+{
+    int position = name_list_find(settings.tcp_interfaces, interface->name);
+    bool is_ipv6 = !IN6_IS_ADDR_V4MAPPED(&interface->address);
+    if (position < 0 || interface->loopback || IN6_IS_ADDR_LINKLOCAL(&interface->address))
+        return -1;
+    bool is_bridge = name_list_find("docker*,virbr*,br-*,cni*,podman*", interface->name) >= 0;
+    return 4 * position + 2 * is_bridge + is_ipv6;
+}
+
+static int best_first(const void *a, const void *b)
+{
+    return rank_of(a) - rank_of(b);
+}
+
+static void list_addresses(struct tcp_address *own)
+{
+    int count;
+    struct ip_interface *interfaces = ip_list_interfaces(&count);
+    if (count)
+        qsort(interfaces, count, sizeof *interfaces, best_first);
+    for (int i = 0; i < count && own->count < TCP_MAX_ADDRESSES; i++) {
+        if (rank_of(&interfaces[i]) >= 0)
+            own->addresses[own->count++] = interfaces[i].address;
+    }
+    free(interfaces);
+}
+
+bool tcp_listen(char *why, size_t why_capacity)
+{
+    tcp_own_address = (struct tcp_address){
+        .token = secret_create(), .proof = secret_create(), .network = identify_network()};
+    list_addresses(&tcp_own_address);
+
+    union ip_socket_address address = {.v6.sin6_family = AF_INET6};
+    socklen_t length = sizeof address;
+    int fd = tcp_create_socket(AF_INET6);
+    if (fd >= 0) {
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    } else {
+        address.any.sa_family = AF_INET;
+        fd = tcp_create_socket(AF_INET);
+    }
+    if (fd < 0 || bind(fd, &address.any, length) != 0 || listen(fd, SOMAXCONN) != 0 ||
+        getsockname(fd, &address.any, &length) != 0) {
+        snprintf(why, why_capacity, "cannot listen: %m");
+        if (fd >= 0)
+            close(fd);
+        return false;
+    }
+    tcp_own_address.port = address.v4.sin_port;
+    listener = (struct watch){fd, on_call};
+    helper_watch(&listener, EPOLLIN);
+    return true;
+}
+
+void tcp_stop_listening(void)
+{
+    while (!TAILQ_EMPTY(&strangers))
+        close(dismiss(&strangers, TAILQ_FIRST(&strangers)));
+    while (!TAILQ_EMPTY(&bells))
+        close(dismiss(&bells, TAILQ_FIRST(&bells)));
+    helper_unwatch(&listener);
+    close(listener.fd);
+    listener.fd = -1;
+}

@@ -1,0 +1,236 @@
+/* The userfaultfd monitor. Mappings are registered for write protection and nothing is protected,
+ * which gives events and no faults. A thread that unmaps watched memory sleeps until its event is
+ * read, perhaps inside free() or the library lock, so the reader needs neither. */
+#include "transports/verbs/monitor.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/userfaultfd.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    QUEUE_LENGTH = 256,
+    REMEMBERED_MAPPINGS = 16
+};
+
+static const struct range EVERYTHING = {0, UINTPTR_MAX};
+
+static int events_fd = -1;
+static int stop_fd = -1;
+static bool denied;
+static pthread_t reader;
+static atomic_bool forked;
+
+/* Held from before an event is read until it is queued, since its thread runs on at the read.
+ * Nothing that can unmap memory is called under it. */
+static pthread_mutex_t queue_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct range queue[QUEUE_LENGTH];
+static int queue_count;
+
+/* Watched lately, to spare most misses a reading of /proc. */
+static struct range mappings[REMEMBERED_MAPPINGS];
+static unsigned mapping_count;
+
+static void enqueue(const struct uffd_msg *message)
+{
+    struct range range = {message->arg.remove.start, message->arg.remove.end};
+    if (message->event == UFFD_EVENT_REMAP)
+        range = (struct range){message->arg.remap.from,
+                               message->arg.remap.from + message->arg.remap.len};
+    if (queue_count == QUEUE_LENGTH) {
+        queue_count = 0;
+        range = EVERYTHING;
+    }
+    queue[queue_count++] = range;
+}
+
+static void *read_events(UNUSED void *argument)
+{
+    struct pollfd sources[] = {{.fd = events_fd, .events = POLLIN},
+                               {.fd = stop_fd, .events = POLLIN}};
+    while (!sources[1].revents) {
+        if (poll(sources, ARRAY_LENGTH(sources), -1) < 0)
+            continue;
+        struct uffd_msg message;
+        pthread_mutex_lock(&queue_mutex);
+        while (read(events_fd, &message, sizeof message) == sizeof message)
+            enqueue(&message);
+        pthread_mutex_unlock(&queue_mutex);
+    }
+    /* Before this thread ends and discards its stack, which may lie in a watched mapping. */
+    close(events_fd);
+    return NULL;
+}
+
+/* Kernels before 5.12 may leave the pinned page to the child and give the parent a copy. */
+static void after_fork_in_parent(void)
+{
+    forked = true;
+}
+
+/* A child's copy of the descriptor would keep our mappings watched after the reader has gone. */
+static void after_fork_in_child(void)
+{
+    if (events_fd >= 0)
+        close(events_fd);
+    events_fd = -1;
+    denied = true;
+}
+
+static void install_fork_handlers(void)
+{
+    pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child);
+}
+
+static bool start_reader(void)
+{
+    sigset_t all;
+    sigset_t previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    int error = pthread_create(&reader, NULL, read_events, NULL);
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    return !error;
+}
+
+static bool start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, install_fork_handlers);
+    struct uffdio_api api = {.api = UFFD_API,
+                             .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE |
+                                         UFFD_FEATURE_EVENT_REMAP};
+    events_fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
+    if (events_fd < 0)
+        return false;
+    stop_fd = eventfd(0, EFD_CLOEXEC);
+    if (stop_fd >= 0 && ioctl(events_fd, UFFDIO_API, &api) == 0 && start_reader())
+        return true;
+    close(events_fd);
+    if (stop_fd >= 0)
+        close(stop_fd);
+    events_fd = -1;
+    return false;
+}
+
+static void report(struct range range, monitor_listener *changed)
+{
+    for (struct range *mapping = mappings; mapping < mappings + REMEMBERED_MAPPINGS; mapping++) {
+        if (mapping->start < range.end && range.start < mapping->end)
+            *mapping = (struct range){0};
+    }
+    changed(range);
+}
+
+static void report_changes(monitor_listener *changed)
+{
+    static struct range taken[QUEUE_LENGTH];
+    pthread_mutex_lock(&queue_mutex);
+    int count = queue_count;
+    memcpy(taken, queue, count * sizeof *queue);
+    queue_count = 0;
+    pthread_mutex_unlock(&queue_mutex);
+    for (int i = 0; i < count; i++)
+        report(taken[i], changed);
+    if (forked && atomic_exchange(&forked, false))
+        report(EVERYTHING, changed);
+}
+
+/* An address can be mapped again before its event is read. The kernel refuses this empty change
+ * while any event is unread, and for pages that are not watched. */
+bool monitor_confirm(struct range range, monitor_listener *changed)
+{
+    uintptr_t page = getpagesize();
+    uintptr_t first = range.start & -page;
+    struct uffdio_writeprotect nothing = {.range = {first, round_up(range.end, page) - first},
+                                          .mode = UFFDIO_WRITEPROTECT_MODE_DONTWAKE};
+    bool settled = ioctl(events_fd, UFFDIO_WRITEPROTECT, &nothing) == 0;
+    report_changes(changed);
+    return settled;
+}
+
+static bool is_remembered(struct range range)
+{
+    for (int i = 0; i < REMEMBERED_MAPPINGS; i++) {
+        if (mappings[i].start <= range.start && range.end <= mappings[i].end)
+            return true;
+    }
+    return false;
+}
+
+/* Watching a part would split the mapping, and the user's mremap of it would then fail. */
+static bool watch_mapping(struct range mapping, const char *details)
+{
+    char permissions[5];
+    char inode[3];
+    if (sscanf(details, "%4s %*s %*s %2s", permissions, inode) != 2 || permissions[3] != 'p' ||
+        strcmp(inode, "0") != 0)
+        return false;
+    struct uffdio_register request = {.range = {mapping.start, mapping.end - mapping.start},
+                                      .mode = UFFDIO_REGISTER_MODE_WP};
+    if (ioctl(events_fd, UFFDIO_REGISTER, &request) != 0)
+        return false;
+    mappings[mapping_count++ % REMEMBERED_MAPPINGS] = mapping;
+    return true;
+}
+
+static bool watch_mappings(struct range range)
+{
+    FILE *list = fopen("/proc/self/maps", "re");
+    if (!list)
+        return false;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (range.start < range.end && getline(&line, &capacity, list) > 0) {
+        char *rest;
+        struct range mapping = {.start = strtoumax(line, &rest, 16)};
+        mapping.end = strtoumax(rest + 1, &rest, 16);
+        if (mapping.end <= range.start)
+            continue;
+        if (mapping.start > range.start || !watch_mapping(mapping, rest))
+            break;
+        range.start = mapping.end;
+    }
+    free(line);
+    fclose(list);
+    return range.start >= range.end;
+}
+
+bool monitor_watch(struct range range, monitor_listener *changed)
+{
+    if (events_fd < 0 && !denied)
+        denied = !start();
+    if (denied)
+        return false;
+    if (is_remembered(range) && monitor_confirm(range, changed) && is_remembered(range))
+        return true;
+    report_changes(changed);
+    return watch_mappings(range);
+}
+
+bool monitor_is_denied(void)
+{
+    return denied;
+}
+
+void monitor_stop(void)
+{
+    if (events_fd < 0)
+        return;
+    eventfd_write(stop_fd, 1);
+    pthread_join(reader, NULL);
+    close(stop_fd);
+    events_fd = -1;
+    queue_count = 0;
+    memset(mappings, 0, sizeof mappings);
+}
