@@ -2,7 +2,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) -I$(srcdir)/include -Igenerated/include \
-	-I$(srcdir)/generated/include $(HWLOC_CFLAGS) $(VERBS_CFLAGS)
+	-I$(srcdir)/generated/include $(HWLOC_CFLAGS) $(PMIX_CFLAGS) $(VERBS_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wshadow -Wmissing-prototypes $(WERROR) -pthread \
 	-fvisibility=hidden -fno-plt -ffp-contract=off
 

@@ -6,13 +6,18 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_CHECK_PROGS([WRAPPED_CXX], [$CXX g++ clang++], [c++])
 AM_PROG_AR
 LT_INIT([disable-static])
 dnl A release tarball holds the generated sources, so it builds without Python.
 AM_PATH_PYTHON([3.9], [], [:])
 
-PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.0])
+PKG_CHECK_MODULES([HWLOC], [hwloc >= 2.1])
 PKG_CHECK_MODULES([VERBS], [libibverbs librdmacm])
+dnl Only PMIx's headers are needed: the library is loaded when a launcher speaks it.
+PKG_CHECK_MODULES([PMIX], [pmix], [AC_DEFINE([HAVE_PMIX], [1], [PMIx's headers are present.])],
+  [AC_MSG_WARN([without PMIx's headers, srun --mpi=pmix cannot start programs])])
+AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

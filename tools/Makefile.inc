@@ -1,0 +1,35 @@
+# Wrappers and pkg-config files hold the installed paths, so they are made at installation.
+EXTRA_DIST += tools/wrappers/wrapper.in tools/wrappers/tern.pc.in
+pkgconfigdir = $(libdir)/pkgconfig
+
+fill_in = sed -e 's|[@]includedir@|$(includedir)|' -e 's|[@]libdir@|$(libdir)|' \
+	-e 's|[@]version@|$(VERSION)|'
+for_mpich_abi = -e 's|[@]abi_flag@||' -e 's|[@]library@|mpi|'
+for_standard_abi = -e 's|[@]abi_flag@|-DMPI_ABI|' -e 's|[@]library@|mpi_abi|'
+# Not TERN_ names: those are the library's settings.
+for_c = -e 's|[@]variable@|MPICH_CC|' -e 's|[@]compiler@|$(CC)|'
+for_cxx = -e 's|[@]variable@|MPICH_CXX|' -e 's|[@]compiler@|$(WRAPPED_CXX)|'
+
+# $(call install_wrapper,NAME,SED OPTIONS)
+install_wrapper = $(fill_in) $2 $(srcdir)/tools/wrappers/wrapper.in >"$(DESTDIR)$(bindir)/$1" && \
+	chmod 755 "$(DESTDIR)$(bindir)/$1"
+install_pkgconfig = $(fill_in) $2 $(srcdir)/tools/wrappers/tern.pc.in \
+	>"$(DESTDIR)$(pkgconfigdir)/$1.pc" && chmod 644 "$(DESTDIR)$(pkgconfigdir)/$1.pc"
+
+install-exec-local:
+	$(MKDIR_P) "$(DESTDIR)$(bindir)" "$(DESTDIR)$(pkgconfigdir)"
+	$(call install_wrapper,mpicc,$(for_c) $(for_mpich_abi))
+	$(call install_wrapper,mpicxx,$(for_cxx) $(for_mpich_abi))
+	$(call install_pkgconfig,tern,$(for_mpich_abi))
+	$(call install_pkgconfig,mpi,$(for_mpich_abi))
+	ln -sf mpicxx "$(DESTDIR)$(bindir)/mpic++"
+	ln -sf mpiexec "$(DESTDIR)$(bindir)/mpirun"
+if STANDARD_ABI
+	$(call install_wrapper,mpicc_abi,$(for_c) $(for_standard_abi))
+	$(call install_wrapper,mpicxx_abi,$(for_cxx) $(for_standard_abi))
+	$(call install_pkgconfig,mpi_abi,$(for_standard_abi))
+endif
+
+uninstall-local:
+	cd "$(DESTDIR)$(bindir)" && rm -f mpicc mpicxx mpic++ mpicc_abi mpicxx_abi mpirun
+	cd "$(DESTDIR)$(pkgconfigdir)" && rm -f tern.pc mpi.pc mpi_abi.pc

@@ -11,9 +11,14 @@ struct process_id {
     int32_t padding; /* zero, so that ids can be sent and compared as bytes */
 };
 
+enum {
+    JOB_SECRET_BYTES = 16
+};
+
 /* Constant after job_start. */
 extern HIDDEN struct job {
-    uint64_t id; /* random, and the same on all ranks */
+    uint64_t id;                      /* random, and the same on all ranks */
+    uint8_t secret[JOB_SECRET_BYTES]; /* likewise; never in a name or on a command line */
     int rank;
     int size;
     int appnum;        /* -1 if the launcher gives none */

@@ -1,0 +1,162 @@
+/* Finds the launcher and learns the shape of the job. */
+#include "core/job/job.h"
+
+#include "core/base/log.h"
+#include "core/base/memory.h"
+#include "core/base/settings.h"
+#include "core/job/launcher.h"
+#include "core/job/mapping.h"
+#include "core/job/survey.h"
+
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct job job;
+
+static const struct launcher *launcher; /* NULL in a singleton */
+static int *nodes;                      /* by rank; NULL if there is one node */
+static char own_card[JOB_CARD_BYTES];
+static size_t own_card_bytes;
+
+static const struct launcher *find_launcher(void)
+{
+    if (getenv("PMI_FD"))
+        return &pmi_launcher;
+    if (getenv("PMIX_NAMESPACE"))
+        return &pmix_launcher;
+    if (getenv("PMI_PORT"))
+        log_fatal("the launcher offers PMI on a TCP port, which Tern does not use; leave out "
+                  "-pmi-port, or start the program with Tern's mpiexec");
+    const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
+    /* PMI_RANK without PMI_FD is the child of a rank, which runs by itself. */
+    if (tasks && strtol(tasks, NULL, 10) > 1 && !getenv("PMI_RANK"))
+        log_fatal("srun started %.20s tasks with no PMI, so they cannot find each other; use "
+                  "`srun --mpi=pmix` or `srun --mpi=pmi2`",
+                  tasks);
+    return NULL;
+}
+
+/* A launcher's numbers may have gaps. Ours count the nodes in the order of their first ranks. */
+static void count_nodes(void)
+{
+    int *renamed = memory_zeroed((size_t)job.size, sizeof *renamed);
+    job.node_count = 0;
+    for (int rank = 0; rank < job.size; rank++) {
+        if (!renamed[nodes[rank]])
+            renamed[nodes[rank]] = ++job.node_count;
+        nodes[rank] = renamed[nodes[rank]] - 1;
+    }
+    free(renamed);
+    job.local_size = 0;
+    for (int rank = 0; rank < job.size; rank++) {
+        if (rank == job.rank)
+            job.local_rank = job.local_size;
+        job.local_size += nodes[rank] == nodes[job.rank];
+    }
+}
+
+static void learn_nodes(void)
+{
+    nodes = memory_zeroed((size_t)job.size, sizeof *nodes);
+    char *text = launcher->mapping();
+    if (!text || !mapping_parse(text, job.size, nodes))
+        survey_nodes(launcher, nodes);
+    free(text);
+    count_nodes();
+    if (job.node_count == 1) {
+        free(nodes);
+        nodes = NULL;
+    }
+}
+
+/* A launcher puts a pipe where the terminal was. Lines should still show as they are printed, and
+ * not be lost in a buffer when another rank ends the job. */
+static void keep_output_flowing(void)
+{
+    struct stat output;
+    if (fstat(STDOUT_FILENO, &output) == 0 && !S_ISREG(output.st_mode) && !isatty(STDOUT_FILENO) &&
+        __fbufsize(stdout) != 1) {
+        static char buffer[BUFSIZ];
+        fflush(stdout);
+        setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
+    }
+}
+
+void job_start(void)
+{
+    if (job.size)
+        return;
+    settings_load();
+    job = (struct job){
+        .size = 1, .appnum = -1, .universe_size = -1, .node_count = 1, .local_size = 1};
+    gethostname(job.host, sizeof job.host - 1);
+    if (getentropy(&job.id, sizeof job.id) != 0 || getentropy(job.secret, sizeof job.secret) != 0)
+        log_fatal("cannot get random bytes for the job's secret: %m");
+
+    launcher = find_launcher();
+    bool is_ours = launcher && launcher->start();
+    log_identify(job.rank, job.host, job_abort);
+    if (!launcher)
+        return;
+    keep_output_flowing();
+    if (job.size == 1)
+        return;
+    learn_nodes();
+    if (!is_ours)
+        survey_job(launcher);
+}
+
+int job_node_of(int rank)
+{
+    return nodes ? nodes[rank] : 0;
+}
+
+void job_publish_card(const void *card, size_t bytes)
+{
+    memory_copy(own_card, card, bytes);
+    own_card_bytes = bytes;
+    if (job.size == 1)
+        return;
+    /* Launchers mishandle empty values, so a byte is added. */
+    char value[LAUNCHER_VALUE_BYTES] = {0};
+    memory_copy(value, card, bytes);
+    launcher->put("card", value, bytes + 1);
+    launcher->fence();
+}
+
+size_t job_fetch_card(int rank, void *card)
+{
+    if (rank == job.rank) {
+        memory_copy(card, own_card, own_card_bytes);
+        return own_card_bytes;
+    }
+    char value[LAUNCHER_VALUE_BYTES];
+    size_t bytes = launcher->get(rank, "card", value, sizeof value);
+    if (bytes == 0)
+        log_fatal("the launcher has a malformed card of rank %d", rank);
+    memory_copy(card, value, bytes - 1);
+    return bytes - 1;
+}
+
+void job_finish(void)
+{
+    if (launcher)
+        launcher->finish();
+}
+
+void job_abort(int status)
+{
+    /* Only the low byte reaches the shell, and a failure must not read as success. */
+    if (status != 0 && (status & 0xff) == 0)
+        status = 1;
+    if (ftrylockfile(stdout) == 0) {
+        fflush(stdout);
+        funlockfile(stdout);
+    }
+    if (launcher && launcher->abort)
+        launcher->abort(status);
+    _exit(status);
+}
