@@ -25,8 +25,8 @@ static struct choice {
     char why_not[256];
 } choices[CHOICES] = {
     [SHM] = {.name = "shm", .transport = &shm_transport},
-    [VERBS] = {.name = "verbs"},
-    [TCP] = {.name = "tcp"},
+    [VERBS] = {.name = "verbs", .transport = &verbs_transport},
+    [TCP] = {.name = "tcp", .transport = &tcp_transport},
 };
 
 struct card {
@@ -82,7 +82,7 @@ static uint64_t identify_machine(void)
 static void open_choice(int index)
 {
     struct choice *choice = &choices[index];
-    if (!choice->allowed || choice->tried || !choice->transport)
+    if (!choice->allowed || choice->tried)
         return;
     choice->tried = true;
     char *address = index == SHM ? NULL : own_card.addresses[index - VERBS];
@@ -130,7 +130,7 @@ struct peer *transports_introduce(struct process_id id, const void *card, size_t
     return peer;
 }
 
-static struct endpoint *connect_by_card(struct peer *peer)
+static struct card read_card(struct peer *peer)
 {
     union {
         struct card card;
@@ -139,7 +139,20 @@ static struct endpoint *connect_by_card(struct peer *peer)
     const struct card *card = &fetched.card;
     transports_card_of(peer, &fetched);
     snprintf(peer->host, sizeof peer->host, "%.*s", (int)sizeof card->host, card->host);
+    return *card;
+}
 
+const char *transports_name_of(struct peer *peer)
+{
+    if (!peer->host[0] && (peer->card || peer->index < job.size))
+        read_card(peer);
+    return peer_name(peer);
+}
+
+static struct endpoint *connect_by_card(struct peer *peer)
+{
+    const struct card fetched = read_card(peer);
+    const struct card *card = &fetched;
     if (has_opened(&own_card, SHM) && has_opened(card, SHM) && card->machine == own_card.machine)
         return shm_transport.connect(peer, NULL, 0);
     for (int choice = VERBS; choice < CHOICES; choice++) {

@@ -85,7 +85,8 @@ void stream_end(struct stream *stream, int error)
         struct in6_addr address = ip_from_socket_address(&own.any);
         log_fatal("lost the TCP connection from %s to %s: %s; the process, its host or the link is "
                   "down",
-                  ip_format(&address).text, peer_name(stream->endpoint.peer), strerror(error));
+                  ip_format(&address).text, transports_name_of(stream->endpoint.peer),
+                  strerror(error));
     }
     close_socket(stream);
 }

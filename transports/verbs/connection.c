@@ -37,7 +37,7 @@ void connection_failed(const struct lane *lane, const char *cause)
     const struct port *port = &lane->rail->port;
     log_fatal("no answer from %s over %s to its %s, GID %s -> %s: %s; check the link with "
               "`tern-info` on both hosts",
-              peer_name(connection->endpoint.peer), port->name,
+              transports_name_of(connection->endpoint.peer), port->name,
               lane->rail == rails && *connection->address.port ? connection->address.port : "port",
               ip_format(&port->gids[lane->gid_choice].value).text,
               ip_format(&lane->remote.gid).text, cause);
