@@ -106,3 +106,23 @@ int session_group_of_set(struct session *session, const char *name, struct group
     group_give(group_in_session(*group, session));
     return MPI_SUCCESS;
 }
+
+int session_attach_buffer(struct session *session, void *memory, int64_t size)
+{
+    return send_buffer_attach(&session->send_buffer, memory, size);
+}
+
+int session_detach_buffer(struct session *session, void **memory, int64_t *size)
+{
+    return send_buffer_detach(&session->send_buffer, memory, size);
+}
+
+int session_flush_buffer(struct session *session)
+{
+    return send_buffer_flush(&session->send_buffer);
+}
+
+int session_start_buffer_flush(struct session *session, struct request **request)
+{
+    return send_buffer_start_flush(&session->send_buffer, &session->object, request);
+}

@@ -3,7 +3,7 @@ LDADD = libbodies.la libneutral.la $(CMOCKA_LIBS)
 
 base_tests =
 
-datatype_tests =
+datatype_tests = tests/unit/datatype tests/unit/op_loops
 
 launch_tests =
 
