@@ -11,6 +11,16 @@ abi_sources += \
 	services/groups.c services/groups.h \
 	services/hardware.c \
 	services/intercomm.c \
+	services/io/access.c services/io/access.h \
+	services/io/collective.c \
+	services/io/file.c services/io/file.h \
+	services/io/independent.c \
+	services/io/representation.c services/io/representation.h \
+	services/io/shared_pointer.c services/io/shared_pointer.h \
+	services/io/storage.c services/io/storage.h \
+	services/io/transfer.h \
+	services/io/view.c services/io/view.h \
+	services/io/window.c services/io/window.h \
 	services/lifecycle.c services/lifecycle.h \
 	services/sessions.c services/sessions.h \
 	services/split.c \

@@ -4,6 +4,8 @@ from .c_prototypes import NOTICE, for_its_abi, signature, value_type
 from .table import Chapter, Function, Parameter
 
 HANDLER_TABLES = ("OBJECT_COMM", "OBJECT_WIN", "OBJECT_FILE", "OBJECT_SESSION")
+# The standard sends these functions' errors to the handler of MPI_FILE_NULL.
+ERRORS_OF_NO_FILE = ("File_open", "Register_datarep", "Register_datarep_c")
 
 
 class Boundary:
@@ -116,7 +118,10 @@ class Boundary:
             return "return boundary_leave(error_);"
         table = "OBJECT_FILE" if self.function.name.startswith("File_") else "OBJECT_COMM"
         value = "0"
-        for parameter in reversed(self.function.parameters):
+        parameters = list(self.function.parameters)
+        if self.function.name in ERRORS_OF_NO_FILE:
+            table, parameters = "OBJECT_FILE", []
+        for parameter in reversed(parameters):
             if self.has_handler(parameter):
                 table, name = parameter.kind.table, parameter.name
                 value = name if parameter.direction == "in" else f"{name} ? *{name} : 0"

@@ -1,4 +1,5 @@
 neutral_sources += \
+	core/datatype/slice.c \
 	core/datatype/cursor.c \
 	core/datatype/layout.c core/datatype/layout.h \
 	core/datatype/op_loops.c core/datatype/op_loops.h
@@ -14,5 +15,6 @@ abi_sources += \
 	core/datatype/fortran_kinds.c \
 	core/datatype/inquiry.c \
 	core/datatype/op.c core/datatype/op.h \
+	core/datatype/rebuild.c \
 	core/datatype/pack.c core/datatype/pack.h \
 	core/datatype/predefined.c

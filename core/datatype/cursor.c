@@ -234,28 +234,6 @@ static void take_run(struct cursor *cursor, uintptr_t memory, int64_t bytes)
     }
 }
 
-/* The entry that holds a byte of the stream, or `count` for the stream's end. */
-static int64_t entry_at(const struct layout *layout, int64_t position)
-{
-    if (!layout->starts)
-        return position / layout->item.size;
-    int64_t low = 0;
-    int64_t high = layout->count;
-    while (low < high) {
-        int64_t middle = (low + high + 1) / 2;
-        if (layout->starts[middle] <= position)
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
-static int64_t entry_start(const struct layout *layout, int64_t index)
-{
-    return layout->starts ? layout->starts[index] : index * layout->item.size;
-}
-
 static void take_range(struct cursor *cursor, struct shape shape, uintptr_t memory, int64_t from,
                        int64_t to);
 
@@ -280,17 +258,18 @@ static void take_range(struct cursor *cursor, struct shape shape, uintptr_t memo
         take_run(cursor, memory + from, to - from);
         return;
     }
-    int64_t first = from == 0 ? 0 : entry_at(layout, from);
-    int64_t last = to == shape.size ? layout->count : entry_at(layout, to);
-    int64_t start = entry_start(layout, first);
+    int64_t first = from == 0 ? 0 : layout_entry_at(layout, from);
+    int64_t last = to == shape.size ? layout->count : layout_entry_at(layout, to);
+    int64_t start = layout_entry_start(layout, first);
     if (from > start) {
         struct shape entry = layout_entry(layout, first++);
         take_range(cursor, entry, memory, from - start, min64(to - start, entry.size));
     }
     if (first < last)
         take_entries(cursor, layout, memory, first, last);
-    if (first <= last && to > entry_start(layout, last))
-        take_range(cursor, layout_entry(layout, last), memory, 0, to - entry_start(layout, last));
+    if (first <= last && to > layout_entry_start(layout, last))
+        take_range(cursor, layout_entry(layout, last), memory, 0,
+                   to - layout_entry_start(layout, last));
 }
 
 static void take_stream(struct cursor *cursor, const struct shape *item, int64_t extent,

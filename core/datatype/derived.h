@@ -28,6 +28,13 @@ int type_darray(int size, int rank, int ndims, struct counts gsizes, const int *
                 const int *dargs, const int *psizes, int order, struct datatype *old,
                 struct datatype **type, bool large);
 
+/* Makes a type, which the user holds, in place of a predefined one. */
+typedef int type_substitution(const void *context, struct datatype *old, struct datatype **type);
+
+/* Makes a type, which the user holds, as `old` was made but from substitutes. */
+int type_rebuild(struct datatype *old, type_substitution *substitute, const void *context,
+                 struct datatype **type);
+
 int type_f90_integer(int range, struct datatype **type);
 int type_f90_floating(int combiner, int precision, int range, struct datatype **type);
 int type_match_size(int type_class, int size, struct datatype **type);

@@ -17,6 +17,7 @@ struct conversion {
     const struct datatype *misfit; /* the type of a value that did not fit */
     int64_t offset;                /* of the stage in the stream */
     int64_t used;
+    int64_t limit; /* of the bytes that decoding stores */
     unsigned char stage[STAGE_BYTES];
 };
 
@@ -102,9 +103,9 @@ static void convert_staged(struct conversion *conversion, const struct datatype 
 static void advance_stage(struct conversion *conversion)
 {
     struct buffer buffer = conversion->buffer;
-    if (!conversion->encoding)
+    if (conversion->offset < conversion->limit)
         datatype_unpack(buffer.type, buffer.base, conversion->offset, conversion->stage,
-                        conversion->used);
+                        min64(conversion->used, conversion->limit - conversion->offset));
     conversion->offset += conversion->used;
     conversion->used = 0;
     if (conversion->encoding)
@@ -146,7 +147,13 @@ int external32_encode(struct buffer buffer, void *external)
 
 void external32_decode(struct buffer buffer, const void *external)
 {
-    struct conversion conversion = {.buffer = buffer, .external = (unsigned char *)external};
+    external32_decode_prefix(buffer, external, buffer_bytes(buffer));
+}
+
+void external32_decode_prefix(struct buffer buffer, const void *external, int64_t bytes)
+{
+    struct conversion conversion = {
+        .buffer = buffer, .external = (unsigned char *)external, .limit = bytes};
     convert(&conversion, buffer.type, buffer.count);
     advance_stage(&conversion);
 }

@@ -7,3 +7,6 @@
 /* MPI_ERR_CONVERSION if a value does not fit, as a long may not in the 4 bytes that it gets. */
 int external32_encode(struct buffer buffer, void *external);
 void external32_decode(struct buffer buffer, const void *external);
+
+/* The same, but it stores only the first `bytes` of the buffer's stream. */
+void external32_decode_prefix(struct buffer buffer, const void *external, int64_t bytes);

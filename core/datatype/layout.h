@@ -37,6 +37,28 @@ ALWAYS_INLINE struct shape layout_entry(const struct layout *layout, int64_t ind
                           layout->layouts ? layout->layouts[index] : NULL};
 }
 
+/* The entry that holds a byte of the stream, or `count` for the stream's end. */
+static inline int64_t layout_entry_at(const struct layout *layout, int64_t position)
+{
+    if (!layout->starts)
+        return position / layout->item.size;
+    int64_t low = 0;
+    int64_t high = layout->count;
+    while (low < high) {
+        int64_t middle = (low + high + 1) / 2;
+        if (layout->starts[middle] <= position)
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
+}
+
+static inline int64_t layout_entry_start(const struct layout *layout, int64_t index)
+{
+    return layout->starts ? layout->starts[index] : index * layout->item.size;
+}
+
 /* Whether copies that lie `extent` bytes apart make one run from offset 0. */
 static inline bool shape_is_plain(struct shape shape, int64_t extent)
 {
@@ -65,6 +87,13 @@ struct shape_list {
 
 void shape_list_add(struct shape_list *list, struct shape shape);
 struct shape shape_list_finish(struct shape_list *list);
+
+/* The shape of `bytes` from `offset` on, of the stream of `item` repeated every `extent` bytes. It
+ * does not consume `item`. */
+struct shape shape_slice(struct shape item, int64_t extent, int64_t offset, int64_t bytes);
+
+/* Whether each byte of the stream lies after the one before it. It does not consume the shape. */
+bool shape_ascends(struct shape shape);
 
 /* Writes a shape as words, or with NULL only counts them. Returns their number. */
 int64_t shape_encode(struct shape shape, int64_t *words);
