@@ -1,3 +1,25 @@
+bin_PROGRAMS += mpiexec
+mpiexec_SOURCES = \
+	tools/mpiexec/binding.c tools/mpiexec/binding.h \
+	tools/mpiexec/buffer.c tools/mpiexec/buffer.h \
+	tools/mpiexec/guard.c tools/mpiexec/guard.h \
+	tools/mpiexec/hosts.c tools/mpiexec/hosts.h \
+	tools/mpiexec/layout.c tools/mpiexec/layout.h \
+	tools/mpiexec/link.c tools/mpiexec/link.h \
+	tools/mpiexec/loop.c tools/mpiexec/loop.h \
+	tools/mpiexec/options.c tools/mpiexec/options.h \
+	tools/mpiexec/output.c tools/mpiexec/output.h \
+	tools/mpiexec/plan.c tools/mpiexec/plan.h \
+	tools/mpiexec/pmi_server.c tools/mpiexec/pmi_server.h \
+	tools/mpiexec/proxy.c tools/mpiexec/proxy.h \
+	tools/mpiexec/rank_exec.c tools/mpiexec/rank_exec.h \
+	tools/mpiexec/ranks.c tools/mpiexec/ranks.h \
+	tools/mpiexec/root.c tools/mpiexec/root.h \
+	tools/mpiexec/tree.c tools/mpiexec/tree.h \
+	tools/mpiexec/main.c
+mpiexec_LDADD = libneutral.la
+mpiexec_LDFLAGS = -Wl,--as-needed
+
 # Wrappers and pkg-config files hold the installed paths, so they are made at installation.
 EXTRA_DIST += tools/wrappers/wrapper.in tools/wrappers/tern.pc.in
 pkgconfigdir = $(libdir)/pkgconfig

@@ -1,0 +1,106 @@
+/* Frames messages. Each ends with a newline, because Slurm forwards output by the line. */
+#include "config.h"
+
+#include "tools/mpiexec/link.h"
+
+#include "tools/mpiexec/loop.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    HEADER_BYTES = offsetof(struct message, data)
+};
+
+static const char greeting[] = "(this is a link of " PACKAGE_STRING "'s mpiexec)\n";
+
+void link_open(struct link *link, int in_fd, int out_fd,
+               void (*receive)(struct link *link, const struct message *message))
+{
+    *link = (struct link){.in_fd = in_fd, .out_fd = out_fd, .receive = receive};
+    descriptor_unblock(in_fd);
+    descriptor_unblock(out_fd);
+    buffer_append_text(&link->out, greeting);
+}
+
+void link_close(struct link *link)
+{
+    descriptor_close(&link->in_fd);
+    descriptor_close(&link->out_fd);
+    buffer_free(&link->out);
+}
+
+void link_send(struct link *link, const struct message *message)
+{
+    if (link->out_fd < 0)
+        return;
+    buffer_append(&link->out, message, HEADER_BYTES);
+    buffer_append(&link->out, message->data, message->bytes);
+    buffer_append_text(&link->out, "\n");
+}
+
+/* A login script may print before the proxy starts. Its lines go to standard error. */
+static void find_greeting(struct link *link)
+{
+    const char *end;
+    while (!link->greeted && link->in.length &&
+           (end = memchr(link->in.data, '\n', link->in.length))) {
+        size_t length = (size_t)(end - link->in.data) + 1;
+        link->greeted = memmem(link->in.data, length, greeting, strlen(greeting));
+        if (!link->greeted)
+            fwrite(link->in.data, 1, length, stderr);
+        buffer_consume(&link->in, length);
+    }
+}
+
+static void read_messages(void *context)
+{
+    struct link *link = context;
+    if (buffer_read(&link->in, link->in_fd) == 0) {
+        link_close(link);
+        link->receive(link, NULL);
+        return;
+    }
+    find_greeting(link);
+    while (link->greeted && link->in_fd >= 0 && link->in.length > HEADER_BYTES) {
+        struct message message = {.data = link->in.data + HEADER_BYTES};
+        memcpy(&message, link->in.data, HEADER_BYTES);
+        size_t length = (size_t)message.bytes + HEADER_BYTES + 1;
+        if (link->in.length < length)
+            break;
+        link->receive(link, &message);
+        buffer_consume(&link->in, length);
+    }
+}
+
+static void write_messages(void *context)
+{
+    struct link *link = context;
+    /* If the other end has gone, reading will tell, after its last messages. */
+    if (!buffer_write(&link->out, link->out_fd, SIZE_MAX))
+        buffer_free(&link->out);
+}
+
+void link_watch(struct link *link, bool may_read)
+{
+    if (link->out.length)
+        loop_want(&link->out_fd, POLLOUT, write_messages, link);
+    if (may_read)
+        loop_want(&link->in_fd, POLLIN, read_messages, link);
+}
+
+void message_report(void (*send)(const struct message *message), int status, const char *format,
+                    ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    send(&(struct message){.type = status ? MESSAGE_FAILURE : MESSAGE_NOTE,
+                           .value = status,
+                           .bytes = (uint32_t)strlen(text),
+                           .data = text});
+}

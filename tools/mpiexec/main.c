@@ -1,0 +1,49 @@
+/* mpiexec: starts an MPI job. The root starts a proxy for each host, and each proxy its ranks. */
+#include "core/base/clock.h"
+#include "core/base/settings.h"
+#include "tools/mpiexec/layout.h"
+#include "tools/mpiexec/options.h"
+#include "tools/mpiexec/proxy.h"
+#include "tools/mpiexec/rank_exec.h"
+#include "tools/mpiexec/root.h"
+
+#include <err.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* A closed standard descriptor would be given to the first link. */
+static void fill_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd)
+            err(1, "/dev/null");
+    }
+}
+
+static int64_t nanoseconds(int64_t count, int64_t unit)
+{
+    return min64(max64(count, 0), INT32_MAX) * unit;
+}
+
+int main(int argc, char **argv)
+{
+    fill_standard_descriptors();
+    rank_exec_raise_file_limit();
+    if (argc == 2 && strcmp(argv[1], PROXY_OPTION) == 0)
+        proxy_run();
+
+    settings_load();
+    options_parse(argc, argv);
+    layout_job();
+    if (getentropy(&plan.id, sizeof plan.id) != 0 ||
+        getentropy(plan.secret, sizeof plan.secret) != 0)
+        err(1, "cannot get random bytes for the job's secret");
+    plan.answer_nanoseconds = nanoseconds(max64(settings.launch_seconds, 1), SECOND);
+    plan.grace_nanoseconds = nanoseconds(settings.grace_milliseconds, MILLISECOND);
+    for (char **variable = environ; *variable; variable++)
+        words_add(&plan.environment, *variable);
+    plan.proxy_path = realpath("/proc/self/exe", NULL);
+    if (!plan.proxy_path)
+        plan.proxy_path = argv[0];
+    return root_run();
+}

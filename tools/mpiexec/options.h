@@ -1,0 +1,17 @@
+/* mpiexec's command line. */
+#pragma once
+
+#include "tools/mpiexec/hosts.h"
+
+/* What only the root needs. The rest goes straight into the plan. */
+extern struct options {
+    /* By program. One with an empty list goes on with the list of the program before it. */
+    struct host_list *hosts;
+    int ranks_per_host; /* 0: as many as it has slots */
+    bool deals_by_host;
+    bool tags_output;
+    int timeout_seconds; /* 0: none */
+} options;
+
+/* Bad usage ends mpiexec with a message. A program whose count was left out has 0 ranks. */
+void options_parse(int argc, char **argv);
