@@ -16,6 +16,10 @@ struct coll_form {
 #define COLL_NONBLOCKING(request) ((struct coll_form){request, false})
 #define COLL_PERSISTENT(request) ((struct coll_form){request, true})
 
+/* Reads the settings, and frees what the collectives have kept. */
+void coll_start(void);
+void coll_finish(void);
+
 int coll_barrier(struct comm *comm, struct coll_form form);
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,
                struct coll_form form);
@@ -63,6 +67,24 @@ int coll_alltoallw(const void *sendbuf, struct counts sendcounts, struct counts 
                    const MPI_Datatype *sendtypes, void *recvbuf, struct counts recvcounts,
                    struct counts rdispls, const MPI_Datatype *recvtypes, struct comm *comm,
                    struct coll_form form);
+
+int coll_neighbor_allgather(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                            void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                            struct comm *comm, struct coll_form form);
+int coll_neighbor_alltoall(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                           void *recvbuf, int64_t recvcount, struct datatype *recvtype,
+                           struct comm *comm, struct coll_form form);
+int coll_neighbor_allgatherv(const void *sendbuf, int64_t sendcount, struct datatype *sendtype,
+                             void *recvbuf, struct counts recvcounts, struct counts displs,
+                             struct datatype *recvtype, struct comm *comm, struct coll_form form);
+int coll_neighbor_alltoallv(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                            struct datatype *sendtype, void *recvbuf, struct counts recvcounts,
+                            struct counts rdispls, struct datatype *recvtype, struct comm *comm,
+                            struct coll_form form);
+int coll_neighbor_alltoallw(const void *sendbuf, struct counts sendcounts, struct counts sdispls,
+                            const MPI_Datatype *sendtypes, void *recvbuf, struct counts recvcounts,
+                            struct counts rdispls, const MPI_Datatype *recvtypes, struct comm *comm,
+                            struct coll_form form);
 
 /* Gives every process of the communicator, on both sides of an intercommunicator, one new context
  * id. Until the request completes, `*context` is not valid. */

@@ -77,6 +77,7 @@ static void start_runtime(void)
     publish_attributes();
     environment_describe(&info_environment);
     p2p_start();
+    coll_start();
     transports_start();
     objects_unavailable = NULL;
     runtime.phase = RUNNING;
@@ -95,6 +96,7 @@ static void end_runtime(void)
     objects_reclaim(OBJECT_COMM);
     transports_finish();
     p2p_finish();
+    coll_finish();
 
     objects_reclaim(OBJECT_GROUP);
     objects_reclaim(OBJECT_OP);
