@@ -157,7 +157,7 @@ ALWAYS_INLINE void coll_wait(struct coll *coll)
         coll_wait_for_parts(coll);
 }
 
-/* Whether all steps so far are known to be done. */
+/* Whether all steps so far are done. Nothing polls during a recording, so then they never are. */
 ALWAYS_INLINE bool coll_is_idle(const struct coll *coll)
 {
     return LIST_EMPTY(&coll->parts);
@@ -185,12 +185,12 @@ int coll_raise(const struct coll *coll) COLD;
  * data. */
 ALWAYS_INLINE void coll_prepare(struct coll *coll, enum collective kind, struct comm *comm)
 {
-    const struct layout *layout = layout_of(comm);
+    const struct teams *teams = teams_of(comm);
     unsigned tag = (comm->collectives_started++ * COLL_KINDS + kind) * TEAM_LEVELS;
     coll->context = comm->context + CONTEXT_COLLECTIVE;
     coll->tag = (int)(tag & INT32_MAX);
-    coll->team = &layout->whole;
-    coll->remote = comm_is_inter(comm) ? &layout->remote : NULL;
+    coll->team = &teams->whole;
+    coll->remote = comm_is_inter(comm) ? &teams->remote : NULL;
     coll->error = MPI_SUCCESS;
     coll->is_blocking = true;
     coll->is_recording = false;

@@ -4,17 +4,17 @@
 #include "core/base/memory.h"
 #include "core/p2p/peer.h"
 
-static void destroy_layout(struct object *object)
+static void destroy_teams(struct object *object)
 {
-    struct layout *layout = (struct layout *)object;
-    if (layout->whole.nodes) {
-        object_release(&layout->nodes.node.group->object);
-        object_release(&layout->nodes.leaders.group->object);
-        free(layout->nodes.members);
-        free(layout->nodes.first);
-        free(layout->nodes.node_of);
+    struct teams *teams = (struct teams *)object;
+    if (teams->whole.nodes) {
+        object_release(&teams->nodes.node.group->object);
+        object_release(&teams->nodes.leaders.group->object);
+        free(teams->nodes.members);
+        free(teams->nodes.first);
+        free(teams->nodes.node_of);
     }
-    free(layout);
+    free(teams);
 }
 
 static enum team_shape shape_of_this_node(void)
@@ -95,15 +95,15 @@ static enum team_shape find_shape(struct nodes *nodes, const struct group *group
     return ON_NODES;
 }
 
-void layout_create(struct comm *comm)
+void teams_create(struct comm *comm)
 {
-    struct layout *layout = memory_allocate(sizeof *layout);
-    layout->object = (struct object){0};
-    object_create_hidden(&layout->object, OBJECT_GROUP, destroy_layout);
-    enum team_shape shape = find_shape(&layout->nodes, comm->group);
-    const struct nodes *nodes = shape == ON_NODES ? &layout->nodes : NULL;
-    layout->whole = (struct team){comm->size, comm->rank, TEAM_WHOLE, shape, comm->group, nodes};
-    layout->remote =
+    struct teams *teams = memory_allocate(sizeof *teams);
+    teams->object = (struct object){0};
+    object_create_hidden(&teams->object, OBJECT_GROUP, destroy_teams);
+    enum team_shape shape = find_shape(&teams->nodes, comm->group);
+    const struct nodes *nodes = shape == ON_NODES ? &teams->nodes : NULL;
+    teams->whole = (struct team){comm->size, comm->rank, TEAM_WHOLE, shape, comm->group, nodes};
+    teams->remote =
         (struct team){comm->remote_size, comm->rank, TEAM_REMOTE, APART, comm->remote, NULL};
-    comm->layout = &layout->object;
+    comm->teams = &teams->object;
 }

@@ -40,20 +40,20 @@ struct nodes {
     int *node_of;        /* for each member */
 };
 
-struct layout {
+struct teams {
     struct object object;
     struct team whole;
     struct team remote; /* of an intercommunicator */
     struct nodes nodes;
 };
 
-void layout_create(struct comm *comm);
+void teams_create(struct comm *comm);
 
-ALWAYS_INLINE const struct layout *layout_of(struct comm *comm)
+ALWAYS_INLINE const struct teams *teams_of(struct comm *comm)
 {
-    if (unlikely(!comm->layout))
-        layout_create(comm);
-    return (const struct layout *)comm->layout;
+    if (unlikely(!comm->teams))
+        teams_create(comm);
+    return (const struct teams *)comm->teams;
 }
 
 /* The member `distance` places on, around the ring. The distance is less than the size. */

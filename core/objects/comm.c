@@ -23,8 +23,8 @@ uint64_t context_mint(void)
 static void destroy_comm(struct object *object)
 {
     struct comm *comm = (struct comm *)object;
-    if (comm->layout)
-        object_release(comm->layout);
+    if (comm->teams)
+        object_release(comm->teams);
     if (comm->topology)
         object_release(comm->topology);
     if (comm->local)

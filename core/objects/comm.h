@@ -24,7 +24,7 @@ struct comm {
     struct comm *local; /* of an intercommunicator, and only of one: its own side */
 
     unsigned collectives_started; /* gives each collective its tag */
-    struct object *layout;        /* the collectives' view of the nodes, released with this */
+    struct object *teams;         /* the collectives' view of the nodes, released with this */
     struct object *topology;      /* released with this */
     struct send_buffer *send_buffer;
     struct send_buffer **fallback_send_buffer; /* its session's slot; NULL in the world model */
