@@ -30,6 +30,8 @@ include $(srcdir)/core/objects/Makefile.inc
 include $(srcdir)/core/p2p/Makefile.inc
 include $(srcdir)/perf/Makefile.inc
 include $(srcdir)/services/Makefile.inc
+include $(srcdir)/tests/network/Makefile.inc
+include $(srcdir)/tests/standin/Makefile.inc
 include $(srcdir)/tests/unit/Makefile.inc
 include $(srcdir)/tools/Makefile.inc
 include $(srcdir)/transports/Makefile.inc

@@ -20,6 +20,8 @@ PKG_CHECK_MODULES([PMIX], [pmix], [AC_DEFINE([HAVE_PMIX], [1], [PMIx's headers a
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+PKG_CHECK_MODULES([URING], [liburing >= 2.2], [have_uring=yes], [have_uring=no])
+AM_CONDITIONAL([HAVE_URING], [test "$have_uring" = yes])
 
 AC_ARG_ENABLE([standard-abi],
   [AS_HELP_STRING([--disable-standard-abi], [do not build libmpi_abi.so.1])])

@@ -7,7 +7,7 @@ datatype_tests = tests/unit/datatype tests/unit/op_loops
 
 launch_tests =
 
-transport_tests =
+transport_tests = tests/unit/ports
 
 unit_tests = $(base_tests) $(datatype_tests) $(launch_tests) $(transport_tests)
 

@@ -1,0 +1,295 @@
+/* Changes the pages under registered buffers in every way, on both ends. A stale registration would
+ * carry the old pages' bytes. Two ranks. */
+#define THREAD_LEVEL MPI_THREAD_FUNNELED
+#include "tests/network/pattern.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const size_t BYTES = 128 << 10;
+
+enum {
+    ROUNDS = 8
+};
+
+static char *map(void *address, size_t bytes, int flags)
+{
+    char *start =
+        mmap(address, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    CHECK(start != MAP_FAILED);
+    return start;
+}
+
+static void survives(void (*change)(char *buffer))
+{
+    char *buffer = map(NULL, BYTES, 0);
+    for (int round = 0; round < ROUNDS; round++) {
+        pattern_transfer(buffer, BYTES);
+        pattern_transfer(buffer, BYTES);
+        change(buffer);
+    }
+    munmap(buffer, BYTES);
+}
+
+static void unmap_and_map(char *buffer)
+{
+    CHECK_EQUAL(syscall(SYS_munmap, buffer, BYTES), 0);
+    map(buffer, BYTES, MAP_FIXED_NOREPLACE);
+}
+
+static void map_over_one_page(char *buffer)
+{
+    map(buffer + BYTES / 2, getpagesize(), MAP_FIXED);
+}
+
+static void move_other_pages_in(char *buffer)
+{
+    char *other = map(NULL, BYTES, 0);
+    CHECK(mremap(other, BYTES, BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, buffer) == buffer);
+}
+
+static void move_pages_out(char *buffer)
+{
+    char *other = map(NULL, BYTES, 0);
+    int flags = MREMAP_MAYMOVE | MREMAP_FIXED | MREMAP_DONTUNMAP;
+    CHECK(mremap(buffer, BYTES, BYTES, flags, other) == other);
+    munmap(other, BYTES);
+}
+
+static void discard(char *buffer)
+{
+    CHECK_EQUAL(madvise(buffer, BYTES, MADV_DONTNEED), 0);
+}
+
+static void attach_segment(char *buffer)
+{
+    int segment = shmget(IPC_PRIVATE, BYTES, 0600);
+    CHECK(shmat(segment, buffer, SHM_REMAP) == buffer);
+    shmctl(segment, IPC_RMID, NULL);
+}
+
+/* More events than the monitor's queue holds, with the one that matters first. */
+static void discard_among_many_changes(char *buffer)
+{
+    char *other = map(NULL, BYTES, 0);
+    pattern_transfer(other, BYTES);
+    discard(buffer);
+    for (int i = 0; i < 300; i++)
+        discard(other);
+    munmap(other, BYTES);
+}
+
+static void *unmap(void *buffer)
+{
+    munmap(buffer, BYTES);
+    return NULL;
+}
+
+static void data_is_current_after_munmap(void)
+{
+    survives(unmap_and_map);
+}
+
+static void data_is_current_after_a_fixed_mapping(void)
+{
+    survives(map_over_one_page);
+}
+
+static void data_is_current_after_mremap(void)
+{
+    survives(move_other_pages_in);
+    survives(move_pages_out);
+}
+
+static void data_is_current_after_madvise(void)
+{
+    survives(discard);
+    survives(discard_among_many_changes);
+}
+
+static void data_is_current_after_shmat(void)
+{
+    survives(attach_segment);
+}
+
+static void data_is_current_after_the_heap_is_trimmed(void)
+{
+    int trims = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        char *buffer = sbrk((intptr_t)BYTES);
+        pattern_transfer(buffer, BYTES);
+        /* malloc may have grown the heap meanwhile. */
+        if (sbrk(0) == buffer + BYTES) {
+            CHECK_EQUAL(syscall(SYS_brk, buffer), buffer);
+            CHECK_EQUAL(syscall(SYS_brk, buffer + BYTES), buffer + BYTES);
+            trims++;
+        }
+        pattern_transfer(buffer, BYTES);
+    }
+    CHECK(trims > 0);
+}
+
+static void data_is_current_after_free(void)
+{
+    for (int round = 0; round < 4 * ROUNDS; round++) {
+        size_t bytes = BYTES << round % 4;
+        char *buffer = malloc(bytes);
+        pattern_transfer(buffer, bytes);
+        free(buffer);
+    }
+}
+
+static void data_is_current_after_a_file_is_truncated(void)
+{
+    int file = memfd_create("buffer", 0);
+    char *buffer = mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    for (int round = 0; round < ROUNDS; round++) {
+        CHECK(ftruncate(file, 0) == 0 && ftruncate(file, (off_t)BYTES) == 0);
+        pattern_transfer(buffer, BYTES);
+    }
+    munmap(buffer, BYTES);
+    close(file);
+}
+
+/* The address is free while the other thread is still inside munmap, its event unread. */
+static void data_is_current_while_another_thread_unmaps(void)
+{
+    char *buffer = map(NULL, BYTES, 0);
+    pattern_transfer(buffer, BYTES);
+    for (int round = 0; round < 16 * ROUNDS; round++) {
+        pthread_t thread;
+        CHECK_EQUAL(pthread_create(&thread, NULL, unmap, buffer), 0);
+        while (msync(buffer, BYTES, MS_ASYNC) == 0)
+            sched_yield();
+        map(buffer, BYTES, MAP_FIXED_NOREPLACE);
+        pattern_transfer(buffer, BYTES);
+        pthread_join(thread, NULL);
+    }
+    munmap(buffer, BYTES);
+}
+
+static void a_child_keeps_the_rest_of_a_registered_page(void)
+{
+    const size_t half = getpagesize() / 2;
+    char *pages = map(NULL, BYTES, 0);
+    pattern_fill(pages, half, 7);
+    for (int round = 0; round < 2; round++) {
+        pattern_transfer(pages + half, BYTES - half);
+        int hold[2];
+        CHECK_EQUAL(pipe(hold), 0);
+        pid_t child = fork();
+        if (child == 0) {
+            close(hold[1]);
+            _exit(read(hold[0], &round, 1) != 0 || pattern_count_wrong(pages, half, 7));
+        }
+        pattern_transfer(pages + half, BYTES - half);
+        close(hold[0]);
+        close(hold[1]);
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+    munmap(pages, BYTES);
+}
+
+static void neighbouring_pages_may_be_discarded_during_a_transfer(void)
+{
+    char *buffer = map(NULL, 2 * BYTES, 0);
+    for (unsigned round = 0; round < ROUNDS; round++) {
+        pattern_transfer(buffer, 2 * BYTES);
+        MPI_Request request;
+        pattern_fill(buffer, BYTES, rank ? 0 : round);
+        if (rank == 0)
+            MPI_Issend(buffer, (int)BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD, &request);
+        else
+            MPI_Irecv(buffer, (int)BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, &request);
+        discard(buffer + BYTES);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(pattern_count_wrong(buffer, BYTES, round), 0);
+    }
+    munmap(buffer, 2 * BYTES);
+}
+
+static void a_partly_registered_mapping_can_still_grow(void)
+{
+    char *buffer = map(NULL, 3 * BYTES, 0);
+    pattern_transfer(buffer + BYTES, BYTES);
+    buffer = mremap(buffer, 3 * BYTES, 6 * BYTES, MREMAP_MAYMOVE);
+    CHECK(buffer != MAP_FAILED);
+    pattern_transfer(buffer, 6 * BYTES);
+    munmap(buffer, 6 * BYTES);
+}
+
+static void read_only_memory_can_be_sent(void)
+{
+    char *buffer = map(NULL, BYTES, 0);
+    for (unsigned round = 1; round <= 2; round++) {
+        if (rank == 0) {
+            pattern_fill(buffer, BYTES, round);
+            mprotect(buffer, BYTES, PROT_READ);
+            MPI_Send(buffer, (int)BYTES, MPI_BYTE, 1, 0, MPI_COMM_WORLD);
+            mprotect(buffer, BYTES, PROT_READ | PROT_WRITE);
+        } else {
+            MPI_Recv(buffer, (int)BYTES, MPI_BYTE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        }
+        CHECK_EQUAL(pattern_count_wrong(buffer, BYTES, round), 0);
+    }
+    munmap(buffer, BYTES);
+}
+
+/* The driver reads the hits and misses of this one and the next from TERN_REPORT. */
+static void one_buffer_is_sent_1000_times(void)
+{
+    char *buffer = malloc(BYTES / 4);
+    for (int i = 0; i < 1000; i++)
+        pattern_transfer(buffer, BYTES / 4);
+    free(buffer);
+}
+
+static long pinned_kibibytes(void)
+{
+    char line[128];
+    long pinned = -1;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (pinned < 0 && fgets(line, sizeof line, status))
+        pinned = strncmp(line, "VmPin:", 6) == 0 ? strtol(line + 6, NULL, 10) : -1;
+    fclose(status);
+    return pinned;
+}
+
+static void send_distinct_buffers(size_t count)
+{
+    const size_t bytes = 16 << 10;
+    char *buffers = map(NULL, bytes + 64 * count, 0);
+    long before = pinned_kibibytes();
+    for (size_t i = 0; i < count; i++)
+        pattern_transfer(buffers + 64 * i, bytes);
+    CHECK(pinned_kibibytes() - before < 1024);
+    munmap(buffers, bytes + 64 * count);
+}
+
+/* For TERN_VERBS_CACHE_ENTRIES=16. */
+static void distinct_buffers_are_evicted(void)
+{
+    send_distinct_buffers(1000);
+}
+
+static void a_hundred_thousand_buffers_are_evicted(void)
+{
+    send_distinct_buffers(100000);
+}
+
+RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed_mapping),
+          TEST(data_is_current_after_mremap), TEST(data_is_current_after_madvise),
+          TEST(data_is_current_after_shmat), TEST(data_is_current_after_the_heap_is_trimmed),
+          TEST(data_is_current_after_free), TEST(data_is_current_after_a_file_is_truncated),
+          TEST(data_is_current_while_another_thread_unmaps),
+          TEST(a_child_keeps_the_rest_of_a_registered_page),
+          TEST(neighbouring_pages_may_be_discarded_during_a_transfer),
+          TEST(a_partly_registered_mapping_can_still_grow), TEST(read_only_memory_can_be_sent),
+          SLOW_TEST(one_buffer_is_sent_1000_times), SLOW_TEST(distinct_buffers_are_evicted),
+          SLOW_TEST(a_hundred_thousand_buffers_are_evicted))

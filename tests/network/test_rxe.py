@@ -1,0 +1,113 @@
+"""The verbs transport between two soft-RoCE guests. It runs on node0, and changes both guests'
+links, so it refuses to run anywhere else."""
+
+import socket
+import subprocess
+import time
+import unittest
+from pathlib import Path
+
+from jobs import Job, limit_locked_memory, program, slow
+
+COUNTERS = Path("/sys/class/infiniband/rxe0/ports/1/hw_counters")
+
+in_guest = unittest.skipUnless(
+    socket.gethostname() == "node0" and COUNTERS.exists(), "needs the soft-RoCE guests"
+)
+
+
+def count(counter):
+    return int((COUNTERS / counter).read_text())
+
+
+def shell(command):
+    subprocess.run(command, shell=True, check=True)
+
+
+def run(name, *tests, hosts="node0,node1", prefix=(), around=(), **environment):
+    launcher = ["mpiexec", "--timeout", 600, "-hosts", hosts]
+    return Job([*around, *launcher, *prefix, program(name), *tests], **environment)
+
+
+def all_pairs(**environment):
+    return run("traffic", "all_pairs_exchange_every_size", **environment)
+
+
+@in_guest
+class TwoGuests(unittest.TestCase):
+    def change(self, command, undo):
+        shell(command)
+        self.addCleanup(shell, undo)
+
+    def test_verbs_carries_the_data_with_no_setting(self):
+        before = count("rcvd_pkts")
+        job = all_pairs(hosts="node0:2,node1:2").passed()
+        self.assertEqual(job.counts("verbs to # ranks on other nodes"), [2] * 4)
+        self.assertEqual(job.counts("shm to # rank on this node"), [1] * 4)
+        self.assertGreater(count("rcvd_pkts") - before, 4 * 370000 // 4096)
+
+    def test_datagrams_connect_without_rdma_cm(self):
+        self.assertEqual(all_pairs(TERN_VERBS_RDMA_CM="no").passed().counts("verbs to #"), [1, 1])
+
+    def test_unequal_mtus_and_gid_tables(self):
+        self.change("ip link set eth0 mtu 1500", "ip link set eth0 mtu 9000")
+        stray = "2001:db8::1/64 dev eth0"
+        self.change(f"ip address add {stray} nodad", f"ip address del {stray}")
+        stray = "198.51.100.1/24 dev eth0"
+        self.change(f"ip address add {stray}", f"ip address del {stray}")
+        self.assertEqual(all_pairs().passed().counts("verbs to #"), [1, 1])
+
+    def test_one_percent_of_packets_are_lost(self):
+        self.change("tc qdisc add dev eth0 root netem loss 1%", "tc qdisc del dev eth0 root")
+        run("traffic", "all_pairs_exchange_every_size", "large_messages_arrive").passed()
+        losses = subprocess.check_output(["tc", "-s", "qdisc", "show", "dev", "eth0"], text=True)
+        self.assertNotIn("dropped 0,", losses)
+
+    def test_a_dead_link_ends_the_job_within_30_seconds(self):
+        """Only RoCE is cut off, since ssh has to carry the message."""
+        self.addCleanup(shell, "ip rule del ipproto udp dport 4791 blackhole")
+        cut = (
+            'set -o pipefail; "$@" | '
+            "{ read -r && ip rule add ipproto udp dport 4791 blackhole; date +cut=%s; cat; }"
+        )
+        job = run("traffic", "two_ranks_talk_until_the_link_dies", around=["bash", "-c", cut, "_"])
+        job.failed(
+            r"rank \d \(node\d\): no answer from rank \d \(node\d\) over rxe0:1 to its rxe0:1, "
+            r"GID 192.0.2.\d -> 192.0.2.\d"
+        )
+        self.assertLess(time.time() - job.counts("cut=#")[0], 30)
+
+
+@in_guest
+class OneGuest(unittest.TestCase):
+    def run_here(self, ranks, *arguments, **environment):
+        environment.setdefault("TERN_TRANSPORTS", "verbs")
+        return run(*arguments, hosts=f"node0:{ranks}", **environment).passed()
+
+    def test_no_cache_entry_is_ever_stale(self):
+        self.assertGreater(min(self.run_here(2, "cache").counts("# hits")), 40)
+
+    def test_connections_are_evicted(self):
+        test = "all_pairs_exchange_every_size"
+        job = self.run_here(6, "traffic", test, TERN_VERBS_CONNECTIONS=4)
+        self.assertEqual(max(job.counts(r"\(# at once")), 4)
+
+    def test_buffered_sends_outlive_an_early_finalize(self):
+        self.run_here(2, "late_receiver")
+
+    def test_64_kilobytes_of_locked_memory_mean_tcp(self):
+        prefix = limit_locked_memory(64)
+        job = self.run_here(2, "late_receiver", prefix=prefix, TERN_TRANSPORTS="verbs,tcp")
+        self.assertEqual(job.output.count("not using verbs"), 1)
+        self.assertIn("ulimit -l", job.output)
+
+    @slow
+    def test_256_megabytes_arrive_with_8_locked(self):
+        test = "a_256_megabyte_message_arrives"
+        job = self.run_here(2, "traffic", test, prefix=limit_locked_memory(8192))
+        self.assertGreater(sum(job.counts("# refused")), 0)
+
+    @slow
+    def test_a_rank_stopped_for_30_seconds_loses_nothing(self):
+        test = "all_flood_a_rank_stopped_for_30_seconds"
+        self.run_here(8, "traffic", test, TERN_VERBS_RECEIVE_BUFFERS=64)

@@ -1,0 +1,223 @@
+"""The verbs transport on the strict stand-in for libibverbs."""
+
+import ctypes.util
+import re
+import unittest
+
+from jobs import BUILD, ROOT, Job, limit_locked_memory, program, slow
+
+STANDIN = [ROOT / "tests/standin/run", BUILD]
+
+
+def run(ranks, name, *tests, prefix=(), seconds=120, **environment):
+    launcher = ["mpiexec", "--timeout", seconds, "-n", ranks]
+    return Job([*STANDIN, *launcher, *prefix, program(name), *tests], **environment)
+
+
+def all_pairs(ranks, **environment):
+    return run(ranks, "traffic", "all_pairs_exchange_every_size", **environment)
+
+
+def large_messages(**environment):
+    return run(2, "traffic", "large_messages_arrive", **environment)
+
+
+class Packets(unittest.TestCase):
+    def test_no_ring_is_used_unless_the_device_keeps_bytes_in_order(self):
+        job = run(2, "traffic", "mixed_sizes_keep_their_order").passed()
+        self.assertEqual(job.counts("# packets by ring"), [0, 0])
+
+    def test_rings_keep_order_with_sends(self):
+        job = run(2, "traffic", "mixed_sizes_keep_their_order", STANDIN_IN_ORDER=1).passed()
+        self.assertGreater(min(job.counts("# packets by ring")), 0)
+
+    def test_one_ring_passes_between_many_peers(self):
+        job = run(4, "traffic", STANDIN_IN_ORDER=1, TERN_VERBS_RINGS=1).passed()
+        self.assertGreater(sum(job.counts("# packets by ring")), 0)
+
+    def test_a_device_with_little_or_no_inline_room_works(self):
+        for most in (0, 60):
+            all_pairs(3, STANDIN_INLINE=most, STANDIN_IN_ORDER=1).passed()
+
+    def test_a_flood_overruns_the_smallest_receive_queue_harmlessly(self):
+        run(8, "traffic", "all_flood_a_computing_rank", TERN_VERBS_RECEIVE_BUFFERS=64).passed()
+
+    def flood_stopped_rank(self, seconds, **environment):
+        test = f"all_flood_a_rank_stopped_for_{seconds}_seconds"
+        job = run(8, "traffic", test, TERN_VERBS_RECEIVE_BUFFERS=64, **environment).passed()
+        self.assertEqual(set(job.counts(r"at once, # evicted")), {0})
+
+    def test_a_stopped_rank_outlasts_the_timeout(self):
+        self.flood_stopped_rank(3, TERN_NETWORK_TIMEOUT=2)
+
+    @slow
+    def test_a_rank_stopped_for_30_seconds_loses_nothing(self):
+        self.flood_stopped_rank(30)
+
+    def test_a_computing_receiver_holds_no_sender_up(self):
+        run(2, "traffic", "a_send_completes_while_the_receiver_computes").passed()
+
+    def test_buffered_sends_outlive_an_early_finalize(self):
+        run(2, "late_receiver").passed()
+
+
+class Connections(unittest.TestCase):
+    def test_a_cap_is_kept_by_evicting(self):
+        for ranks, cap in ((10, 4), (5, 2)):
+            job = all_pairs(ranks, TERN_VERBS_CONNECTIONS=cap).passed()
+            self.assertEqual(max(job.counts(r"\(# at once")), cap)
+            self.assertGreater(sum(job.counts("at once, # evicted")), 0)
+
+    def test_eviction_with_rings_and_stripes(self):
+        run(5, "traffic", TERN_VERBS_CONNECTIONS=2, STANDIN_IN_ORDER=1, STANDIN_DEVICES=2).passed()
+
+    def test_handshakes_survive_loss_repeats_and_garbage(self):
+        for seed in range(3):
+            all_pairs(
+                6,
+                TERN_VERBS_CONNECTIONS=4,
+                STANDIN_FAIL="@(loss|duplicate|garbage)",
+                STANDIN_FAIL_PERCENT=25,
+                STANDIN_SEED=seed,
+            ).passed()
+
+    def test_unanswered_requests_end_the_job(self):
+        job = all_pairs(2, STANDIN_FAIL="loss", TERN_NETWORK_TIMEOUT=1)
+        job.failed(r"no answer from rank \d .* requests to connect go unanswered")
+
+    def test_a_dead_link_names_both_ends(self):
+        test = "two_ranks_talk_until_the_link_dies"
+        job = run(2, "traffic", test, STANDIN_CUT_AFTER=50, TERN_NETWORK_TIMEOUT=2, seconds=30)
+        job.failed(
+            r"rank \d \(.+\): no answer from rank \d \(.+\) over standin_0:1 to its standin_0:1, "
+            r"GID fe80::\w+ -> fe80::\w+: retries ran out"
+        )
+
+    @slow
+    def test_128_ranks_all_connect(self):
+        job = run(128, "traffic", "all_pairs_exchange_once", seconds=300).passed()
+        self.assertEqual(job.counts(r"\(# at once"), [127] * 128)
+
+    @slow
+    def test_64_ranks_share_4_connections_each(self):
+        job = run(64, "traffic", "all_pairs_exchange_once", TERN_VERBS_CONNECTIONS=4, seconds=300)
+        self.assertEqual(max(job.passed().counts(r"\(# at once")), 4)
+
+
+class Ports(unittest.TestCase):
+    def test_large_messages_stripe(self):
+        job = large_messages(STANDIN_DEVICES=2).passed()
+        self.assertGreater(max(job.counts("standin_1:1 moved #")), 1 << 20)
+
+    def test_a_second_port_on_another_fabric_is_left_unused(self):
+        job = large_messages(STANDIN_DEVICES=2, STANDIN_ISOLATED_DEVICE=1).passed()
+        self.assertEqual(job.counts("standin_1:1 moved #"), [0, 0])
+
+    def test_a_setting_picks_the_port(self):
+        job = large_messages(STANDIN_DEVICES=3, TERN_VERBS_PORTS="STANDIN_2:1").passed()
+        self.assertEqual(set(re.findall(r"standin_\d", job.output)), {"standin_2"})
+
+    def test_an_unusable_device_gets_one_line_and_tcp(self):
+        causes = {
+            "its link is not active": {"STANDIN_FAIL": "port"},
+            "no partition that TERN_VERBS_PKEY allows": {"TERN_VERBS_PKEY": 0x7FFF},
+            "no GID at TERN_VERBS_GID_INDEX": {"TERN_VERBS_GID_INDEX": 5},
+            "raise ulimit -l": {"STANDIN_MEMLOCK": 1, "prefix": limit_locked_memory(64)},
+        }
+        for cause, environment in causes.items():
+            job = all_pairs(2, TERN_TRANSPORTS="verbs,tcp", **environment).passed()
+            self.assertEqual(len(re.findall(f"not using verbs: .*{cause}", job.output)), 1)
+            self.assertEqual(job.counts("tcp to # rank"), [1, 1])
+
+    def test_a_job_on_one_node_ignores_an_unusable_device(self):
+        job = all_pairs(2, TERN_TRANSPORTS="shm,verbs,tcp", STANDIN_FAIL="port", TERN_REPORT=0)
+        self.assertNotIn("tern:", job.passed().output)
+
+    def test_a_setting_out_of_range_is_named(self):
+        all_pairs(2, TERN_VERBS_CONNECTIONS=1).failed("TERN_VERBS_CONNECTIONS is 1; it takes 2")
+        all_pairs(2, TERN_VERBS_MTU=1500).failed("TERN_VERBS_MTU is 1500; it takes a power")
+
+
+class RegistrationCache(unittest.TestCase):
+    def test_no_entry_is_ever_stale(self):
+        self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 40)
+
+    def test_without_userfaultfd_nothing_is_cached(self):
+        job = run(2, "cache", prefix=[program("without_userfaultfd")]).passed()
+        self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])
+
+    def assert_registered_once(self, **environment):
+        job = run(2, "cache", "one_buffer_is_sent_1000_times", **environment).passed()
+        self.assertEqual(job.counts("# misses"), [1, 1])
+        self.assertGreaterEqual(min(job.counts("# hits")), 999)
+
+    def test_a_buffer_is_registered_once(self):
+        self.assert_registered_once()
+
+    @unittest.skipUnless(ctypes.util.find_library("jemalloc"), "jemalloc is not installed")
+    def test_another_allocator_changes_nothing(self):
+        jemalloc = ctypes.util.find_library("jemalloc")
+        self.assert_registered_once(LD_PRELOAD=jemalloc)
+        eager_purge = "dirty_decay_ms:0,muzzy_decay_ms:0"
+        test = "data_is_current_after_free"
+        run(2, "cache", test, LD_PRELOAD=jemalloc, MALLOC_CONF=eager_purge).passed()
+
+    def assert_evicted(self, test, least, **environment):
+        job = run(2, "cache", test, **environment).passed()
+        self.assertGreaterEqual(min(job.counts("misses, # evicted")), least)
+
+    def test_the_cache_is_bounded(self):
+        self.assert_evicted("distinct_buffers_are_evicted", 984, TERN_VERBS_CACHE_ENTRIES=16)
+        self.assert_evicted("distinct_buffers_are_evicted", 984, TERN_VERBS_CACHE_BYTES="256K")
+
+    @slow
+    def test_a_hundred_thousand_buffers(self):
+        test = "a_hundred_thousand_buffers_are_evicted"
+        self.assert_evicted(test, 99984, TERN_VERBS_CACHE_ENTRIES=16)
+
+    def test_256_megabytes_arrive_with_8_locked(self):
+        test = "a_256_megabyte_message_arrives"
+        job = run(2, "traffic", test, prefix=limit_locked_memory(8192), STANDIN_MEMLOCK=1)
+        self.assertGreater(sum(job.passed().counts("# refused")), 0)
+
+    @slow
+    def test_256_megabytes_arrive_without_userfaultfd(self):
+        test = "a_256_megabyte_message_arrives"
+        job = run(2, "traffic", test, prefix=[program("without_userfaultfd")]).passed()
+        self.assertEqual(max(job.counts("moved # bytes")), 256 << 20)
+
+
+class InjectedFailures(unittest.TestCase):
+    CALLS = """get_device_list open_device query_device query_port query_pkey query_gid_table
+        alloc_pd reg_mr create_comp_channel create_cq req_notify_cq poll_cq create_srq modify_srq
+        post_srq_recv post_recv create_ah create_qp modify_qp post_send""".split()
+
+    def assert_right_or_explained(self, call, percent, seed):
+        job = all_pairs(
+            2,
+            TERN_TRANSPORTS="verbs,tcp",
+            TERN_NETWORK_TIMEOUT=1,
+            STANDIN_DEVICES=1 + seed % 2,
+            STANDIN_FAIL=f"ibv_{call}",
+            STANDIN_FAIL_PERCENT=percent,
+            STANDIN_SEED=seed,
+        )
+        with self.subTest(call=call, percent=percent, seed=seed):
+            self.assertNotRegex(job.output, "FAIL|broken rule")
+            if job.status != 0:
+                job.failed(r"tern: rank \d .*(cannot|no answer) .*standin_\d:1")
+
+    def test_each_call_may_fail(self):
+        for call in self.CALLS:
+            self.assert_right_or_explained(call, 100, 0)
+            self.assert_right_or_explained(call, 30, 1)
+
+    @slow
+    def test_any_call_may_fail(self):
+        for seed in range(100):
+            self.assert_right_or_explained("!(poll_cq)", 1 + seed % 4, seed)
+
+    def test_refused_registrations_cost_no_data(self):
+        failing = {"STANDIN_FAIL": "ibv_reg_mr", "STANDIN_FAIL_PERCENT": 20, "STANDIN_SEED": 2}
+        job = run(2, "cache", TERN_VERBS_CACHE_ENTRIES=0, **failing).passed()
+        self.assertGreater(min(job.counts("# refused")), 0)
