@@ -20,7 +20,8 @@ enum {
 /* The way to one peer. A transport embeds this in its own record. */
 struct endpoint {
     /* Returns room for one packet, aligned to 8 bytes, or NULL to say "try again after a poll"
-     * (while connecting, or out of room or credits). The commit follows before any other call. */
+     * (while connecting, or out of room or credits). The commit follows, after no other call
+     * than prefers_read and region_acquire. */
     void *(*reserve)(struct endpoint *endpoint, size_t bytes);
     /* Sends the reserved packet, with the same size. `kind` is below 256 and arrives with it. */
     void (*commit)(struct endpoint *endpoint, unsigned kind, size_t bytes);

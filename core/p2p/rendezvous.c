@@ -69,21 +69,17 @@ static void finish(struct request *request)
 bool rendezvous_push_offer(struct request *request)
 {
     struct peer *peer = request->peer;
-    enum offer_kind kind = OFFER_STREAM;
     request->transfer.region = NULL;
-    size_t bytes = offsetof(struct offer, attached);
-    if (request->length <= MOST_ATTACHED && !peer->throttles_us) {
-        kind = OFFER_ATTACHED;
-        bytes += request->length;
-    } else if (acquire_region(request, request->length, REGION_READ)) {
-        kind = OFFER_READ;
-        bytes = sizeof(struct offer);
-    }
+    bool attaches = request->length <= MOST_ATTACHED && !peer->throttles_us;
+    size_t bytes =
+        attaches ? offsetof(struct offer, attached) + request->length : sizeof(struct offer);
     struct offer *offer = packet_reserve(peer, bytes);
-    if (!offer) {
-        release_region(request);
+    if (!offer)
         return false;
-    }
+    /* Only now, or each poll that finds no room would register the buffer again. */
+    enum offer_kind kind = OFFER_ATTACHED;
+    if (!attaches)
+        kind = acquire_region(request, request->length, REGION_READ) ? OFFER_READ : OFFER_STREAM;
     offer->envelope = request->match.envelope;
     offer->length = request->length;
     offer->token = (uintptr_t)request;

@@ -1,11 +1,11 @@
 # The Python drivers here compile their MPI programs with the installed mpicc.
 EXTRA_DIST += \
 	tests/network/cache.c \
+	tests/network/guests.py \
 	tests/network/jobs.py \
 	tests/network/late_receiver.c \
 	tests/network/pattern.h \
 	tests/network/strangers.c \
-	tests/network/test_rxe.py \
 	tests/network/test_standin.py \
 	tests/network/test_tcp.py \
 	tests/network/traffic.c \

@@ -1,32 +1,14 @@
-"""Builds and starts the programs of this folder. Needs mpicc and mpiexec in PATH, and the
-build directory in BUILD. Run as a script, it builds them all, which spares slow guests."""
+"""Builds the programs of this folder, runs them, and reads their reports."""
 
 import os
 import re
-import shlex
 import subprocess
-import unittest
-from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
-BUILD = Path(os.environ.get("BUILD", ROOT / "build")).resolve()
-
-slow = unittest.skipUnless(os.environ.get("FULL"), "slow, runs with --full")
+from tests import support
 
 
 def program(name):
-    source = HERE / f"{name}.c"
-    binary = BUILD / "tests" / "network" / name
-    newest = max(path.stat().st_mtime for path in (source, HERE / "pattern.h"))
-    if not binary.exists() or binary.stat().st_mtime < newest:
-        binary.parent.mkdir(parents=True, exist_ok=True)
-        flags = shlex.split(os.environ.get("CFLAGS", "-O2 -g"))
-        subprocess.run(
-            ["mpicc", *flags, "-D_GNU_SOURCE", "-pthread", "-I", ROOT, source, "-o", binary],
-            check=True,
-        )
-    return binary
+    return support.compiled(f"tests/network/{name}.c", "-pthread")
 
 
 def limit_locked_memory(kibibytes):
@@ -65,8 +47,3 @@ class Job:
         found = re.findall(pattern.replace("#", r"(\d+)"), self.output)
         assert found, f"no {pattern!r} in:\n{self.output}"
         return [int(number) for number in found]
-
-
-if __name__ == "__main__":
-    for path in HERE.glob("*.c"):
-        program(path.stem)

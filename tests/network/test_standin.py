@@ -4,13 +4,14 @@ import ctypes.util
 import re
 import unittest
 
-from jobs import BUILD, ROOT, Job, limit_locked_memory, program, slow
+from tests.network.jobs import Job, limit_locked_memory, program
+from tests.support import BUILD, MPIEXEC, TOP, slow
 
-STANDIN = [ROOT / "tests/standin/run", BUILD]
+STANDIN = [TOP / "tests/standin/run", BUILD]
 
 
 def run(ranks, name, *tests, prefix=(), seconds=120, **environment):
-    launcher = ["mpiexec", "--timeout", seconds, "-n", ranks]
+    launcher = [MPIEXEC, "--timeout", seconds, "-n", ranks]
     return Job([*STANDIN, *launcher, *prefix, program(name), *tests], **environment)
 
 
@@ -20,6 +21,13 @@ def all_pairs(ranks, **environment):
 
 def large_messages(**environment):
     return run(2, "traffic", "large_messages_arrive", **environment)
+
+
+class StandIn(unittest.TestCase):
+    def test_it_punishes_what_it_should(self):
+        job = Job([BUILD / "tests/standin/strictness"]).passed()
+        if "SKIPPED" in job.output:
+            self.skipTest("io_uring is denied, so stale registrations would go unnoticed")
 
 
 class Packets(unittest.TestCase):
@@ -149,7 +157,7 @@ class RegistrationCache(unittest.TestCase):
     def assert_registered_once(self, **environment):
         job = run(2, "cache", "one_buffer_is_sent_1000_times", **environment).passed()
         self.assertEqual(job.counts("# misses"), [1, 1])
-        self.assertGreaterEqual(min(job.counts("# hits")), 999)
+        self.assertEqual(job.counts("# hits"), [999, 999])
 
     def test_a_buffer_is_registered_once(self):
         self.assert_registered_once()

@@ -3,13 +3,14 @@
 import subprocess
 import unittest
 
-from jobs import HERE, Job, program, slow
+from tests.network.jobs import Job, program
+from tests.support import MPIEXEC, TOP, slow
 
-TWO_HOSTS = HERE / "two-hosts"
+TWO_HOSTS = TOP / "tests/network/two-hosts"
 
 
 def run(ranks, name, *tests, **environment):
-    command = ["mpiexec", "--timeout", 120, "-n", ranks, program(name), *tests]
+    command = [MPIEXEC, "--timeout", 120, "-n", ranks, program(name), *tests]
     return Job(command, TERN_TRANSPORTS="tcp", **environment)
 
 
@@ -32,7 +33,7 @@ class Loopback(unittest.TestCase):
 
 
 class Namespaces(unittest.TestCase):
-    LAUNCH = ["mpiexec", "--timeout", 60, "--launcher", "local", "-hosts", "left,right"]
+    LAUNCH = [MPIEXEC, "--timeout", 60, "--launcher", "local", "-hosts", "left,right"]
 
     @classmethod
     def setUpClass(cls):

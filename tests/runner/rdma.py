@@ -4,6 +4,7 @@ import platform
 import re
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 from . import programs, suite
@@ -59,6 +60,14 @@ def run_between_hosts(context: Context, cluster: list[str], tally: Tally) -> Non
         run_batch([(job, 512)], [*cluster, "-n", "2", "--"], folder / "jobs", tally)
 
 
+def run_network_tests(context: Context, tally: Tally) -> None:
+    command = ["env", "-C", str(TOP), f"TEST_BUILD={context.build}"]
+    command += [f"TEST_PREFIX={context.prefix}", f"TEST_FULL={'1' if context.full else ''}"]
+    command += [sys.executable, "-B", "-m", "tests.network.guests"]
+    if context.selects("guests"):
+        suite.record(suite.Job("guests", "rdma/guests", command, 1600), *run(command, 1600), tally)
+
+
 def run_stage(context: Context, tally: Tally) -> None:
     cluster = [str(TOP / "tests/rxe/cluster"), "-t", "1700"]
     can_emulate = platform.machine() == "x86_64" and shutil.which("qemu-system-x86_64")
@@ -74,3 +83,4 @@ def run_stage(context: Context, tally: Tally) -> None:
         tally.skip("two_hosts", "QEMU is not used where there is an RDMA device")
     else:
         run_between_hosts(context, cluster, tally)
+        run_network_tests(context, tally)

@@ -28,8 +28,10 @@ VARIANTS = [
     Variant("shm", every_size=True),
     Variant("tcp", ["TERN_TRANSPORTS=tcp"]),
     Variant("nodes", ["TERN_TRANSPORTS=shm,tcp"], hosts=3),
+    Variant("standin", ["STANDIN_IN_ORDER=1", "STANDIN_DEVICES=2"], wrapper="tests/standin/run"),
     Variant("abi", compiler="mpicc_abi", smallest_size=True),
     Variant("asan", ["TERN_TRANSPORTS=shm,tcp"], hosts=2, sanitizers="address,undefined"),
+    Variant("asan-verbs", sanitizers="address,undefined", wrapper="tests/standin/run"),
     Variant("tsan", ["TSAN_OPTIONS=halt_on_error=1"], sanitizers="thread"),
 ]
 
@@ -64,7 +66,7 @@ def plan_jobs(variant: Variant, context: Context, tally: Tally, seconds: int) ->
     build, prefix = context.build, context.prefix
     flags = []
     if variant.sanitizers:
-        build = TOP / f"build-{variant.name}"
+        build = TOP / f"build-{variant.name.removesuffix('-verbs')}"
         prefix = build / "prefix"
         flags = ["-g1", f"-fsanitize={variant.sanitizers}", "-fno-sanitize-recover=all"]
     wanted = []

@@ -1,19 +1,18 @@
-"""The verbs transport between two soft-RoCE guests. It runs on node0, and changes both guests'
-links, so it refuses to run anywhere else."""
+"""The verbs transport between two soft-RoCE guests. Run as a module, this boots them and runs
+its tests on the first, since they change that host's links. It prints lines as harness.h does."""
 
-import socket
+import os
 import subprocess
+import sys
 import time
 import unittest
 from pathlib import Path
 
-from jobs import Job, limit_locked_memory, program, slow
+from tests.network.jobs import Job, limit_locked_memory, program
+from tests.support import MPIEXEC, TOP, slow
 
+PROGRAMS = ["cache", "late_receiver", "traffic"]
 COUNTERS = Path("/sys/class/infiniband/rxe0/ports/1/hw_counters")
-
-in_guest = unittest.skipUnless(
-    socket.gethostname() == "node0" and COUNTERS.exists(), "needs the soft-RoCE guests"
-)
 
 
 def count(counter):
@@ -25,15 +24,15 @@ def shell(command):
 
 
 def run(name, *tests, hosts="node0,node1", prefix=(), around=(), **environment):
-    launcher = ["mpiexec", "--timeout", 600, "-hosts", hosts]
-    return Job([*around, *launcher, *prefix, program(name), *tests], **environment)
+    launcher = [MPIEXEC, "--timeout", 600, "-hosts", hosts]
+    command = [*prefix, os.environ[f"PROGRAM_{name}"], *tests]
+    return Job([*around, *launcher, *command], **environment)
 
 
 def all_pairs(**environment):
     return run("traffic", "all_pairs_exchange_every_size", **environment)
 
 
-@in_guest
 class TwoGuests(unittest.TestCase):
     def change(self, command, undo):
         shell(command)
@@ -78,7 +77,6 @@ class TwoGuests(unittest.TestCase):
         self.assertLess(time.time() - job.counts("cut=#")[0], 30)
 
 
-@in_guest
 class OneGuest(unittest.TestCase):
     def run_here(self, ranks, *arguments, **environment):
         environment.setdefault("TERN_TRANSPORTS", "verbs")
@@ -111,3 +109,32 @@ class OneGuest(unittest.TestCase):
     def test_a_rank_stopped_for_30_seconds_loses_nothing(self):
         test = "all_flood_a_rank_stopped_for_30_seconds"
         self.run_here(8, "traffic", test, TERN_VERBS_RECEIVE_BUFFERS=64)
+
+
+class Lines(unittest.TestResult):
+    def addSuccess(self, test):
+        print("ok", test._testMethodName, flush=True)
+
+    def addSkip(self, test, reason):
+        print(f"skip {test._testMethodName}: {reason}", flush=True)
+
+
+def boot_guests():
+    """Programs are built here, as a guest is slow and its writes reach no other."""
+    passed_on = [f"PROGRAM_{name}={program(name)}" for name in PROGRAMS]
+    passed_on += [f"{name}={text}" for name, text in os.environ.items() if name.startswith("TEST_")]
+    inside = ["env", *passed_on, sys.executable, "-B", "-m", __spec__.name, *sys.argv[1:]]
+    cluster = [TOP / "tests/rxe/cluster", "-n", "2", "-t", "1500", "--"]
+    return subprocess.run([*cluster, *inside], cwd=TOP).returncode
+
+
+def run_tests():
+    unittest.defaultTestLoader.testNamePatterns = [f"*{word}*" for word in sys.argv[1:]] or None
+    result = unittest.defaultTestLoader.loadTestsFromModule(sys.modules[__name__]).run(Lines())
+    for test, trace in result.failures + result.errors:
+        print("FAIL", test, trace)
+    return not result.wasSuccessful()
+
+
+if __name__ == "__main__":
+    sys.exit(run_tests() if "PROGRAM_cache" in os.environ else boot_guests())
