@@ -9,6 +9,12 @@ int boundary_fail(enum object_kind kind, uint32_t handle, const char *function, 
     return boundary_leave(errhandler_invoke(handle_find(kind, handle), kind, function, error));
 }
 
+int boundary_fail_unmade(enum object_kind kind, uint32_t handler, const char *function, int error)
+{
+    errhandler_blame_unmade(handle_find(OBJECT_ERRHANDLER, handler), kind);
+    return boundary_fail(kind, 0, function, error);
+}
+
 int boundary_unsupported(void)
 {
     return error_raise(MPI_ERR_UNSUPPORTED_OPERATION, "Tern does not support this function");

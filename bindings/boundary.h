@@ -42,6 +42,10 @@ ALWAYS_INLINE int boundary_leave(int code)
 /* Runs the error handler of the object with this handle, and leaves. */
 int boundary_fail(enum object_kind kind, uint32_t handle, const char *function, int error) COLD;
 
+/* The same for a call that takes the error handler of an object that it has failed to make. */
+int boundary_fail_unmade(enum object_kind kind, uint32_t handler, const char *function,
+                         int error) COLD;
+
 int boundary_unsupported(void) COLD;
 _Noreturn void boundary_missing(const char *function) COLD;
 

@@ -167,8 +167,7 @@ int comm_create_from_group(struct group *group, const char *stringtag, struct in
 {
     struct channel channel;
     TRY(errhandler_check(handler, OBJECT_COMM));
-    TRY(errhandler_blame_unmade(handler, OBJECT_COMM,
-                                channel_named(stringtag, CHANNEL_GROUP, &channel)));
+    TRY(channel_named(stringtag, CHANNEL_GROUP, &channel));
     if (group->rank == MPI_UNDEFINED)
         return MPI_SUCCESS;
     *created = comm_new(group, NULL, agree_in_group(channel, group));

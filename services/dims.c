@@ -1,4 +1,5 @@
-/* MPI_Dims_create: the factors whose largest and smallest differ least, by branch and bound. */
+/* MPI_Dims_create: the factors whose largest and smallest differ least, by branch and bound.
+ * Of equally good ones, those with the larger small factors win. */
 #include "core/base/memory.h"
 #include "services/topology.h"
 
@@ -39,12 +40,20 @@ static int64_t power(int64_t base, int exponent)
     return result;
 }
 
+static bool wins_tie(const struct search *search)
+{
+    int i = search->factor_count - 1;
+    while (i > 0 && search->trial[i] == search->best[i])
+        i--;
+    return search->trial[i] > search->best[i];
+}
+
 static void search_from(struct search *search, int position, int rest)
 {
     int remaining = search->factor_count - position;
     if (remaining == 0) {
         int spread = search->trial[0] - search->trial[position - 1];
-        if (spread < search->best_spread) {
+        if (spread < search->best_spread || (spread == search->best_spread && wins_tie(search))) {
             search->best_spread = spread;
             memcpy(search->best, search->trial, sizeof search->best);
         }
@@ -56,7 +65,7 @@ static void search_from(struct search *search, int position, int rest)
         if (rest % factor != 0 || power(factor, remaining) < rest)
             continue;
         search->trial[position] = factor;
-        int64_t least_to_win = max64(1, (int64_t)search->trial[0] - search->best_spread + 1);
+        int64_t least_to_win = max64(1, (int64_t)search->trial[0] - search->best_spread);
         if (power(least_to_win, remaining - 1) > rest / factor)
             break;
         search_from(search, position + 1, rest / factor);

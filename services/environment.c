@@ -20,21 +20,27 @@ enum {
 
 static void *allocations; /* a search tree of what MPI_Alloc_mem has given out */
 
-void environment_describe(struct info *info)
+/* What is known, and the same, before, while and after MPI runs. */
+static void describe_process(struct info *info)
 {
     struct utsname system;
     char directory[MPI_MAX_INFO_VAL];
     info_put(info, "command", program_invocation_name);
-    if (job.size > 0)
-        info_put_number(info, "maxprocs", job.size);
     if (uname(&system) == 0) {
-        info_put(info, "host", job.size > 0 ? job.host : system.nodename);
+        info_put(info, "host", system.nodename);
         info_put(info, "arch", system.machine);
     }
     if (getcwd(directory, sizeof directory))
         info_put(info, "wdir", directory);
     info_put(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
     info_put(info, "mpi_memory_alloc_kinds", INFO_MEMORY_KINDS);
+}
+
+void environment_describe(struct info *info)
+{
+    describe_process(info);
+    info_put(info, "host", job.host);
+    info_put_number(info, "maxprocs", job.size);
 }
 
 static void forget(UNUSED void *block)
@@ -51,7 +57,7 @@ void environment_finish(void)
 int environment_create_info(int argc, char **argv, struct info **info)
 {
     *info = info_new();
-    environment_describe(*info);
+    describe_process(*info);
     if (argc < 1 || !argv)
         return MPI_SUCCESS;
     info_put(*info, "command", argv[0]);

@@ -126,9 +126,7 @@ int intercomm_create_from_groups(struct group *local, int local_leader, struct g
     TRY(errhandler_check(handler, OBJECT_COMM));
     if (local->size == 0 || (remote && remote->size == 0))
         return MPI_SUCCESS;
-    TRY(errhandler_blame_unmade(
-        handler, OBJECT_COMM,
-        join_groups(local, local_leader, remote, remote_leader, stringtag, handler, created)));
+    TRY(join_groups(local, local_leader, remote, remote_leader, stringtag, handler, created));
     return comm_set_info(*created, hints);
 }
 

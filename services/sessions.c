@@ -38,9 +38,8 @@ int session_init(struct info *hints, struct errhandler *handler, struct session 
 {
     const char *thread_level;
     TRY(errhandler_check(handler, OBJECT_SESSION));
-    TRY(errhandler_blame_unmade(handler, OBJECT_SESSION,
-                                choose_thread_level(hints, &thread_level)));
-    TRY(errhandler_blame_unmade(handler, OBJECT_SESSION, runtime_acquire()));
+    TRY(choose_thread_level(hints, &thread_level));
+    TRY(runtime_acquire());
     runtime_linger();
     *session = memory_zeroed(1, sizeof **session);
     (*session)->thread_level = thread_level;

@@ -116,6 +116,11 @@ class Boundary:
         """The statement that ends a failed call."""
         if "no_handler" in self.function.flags:
             return "return boundary_leave(error_);"
+        kinds = {(p.direction, p.kind.table): p.name for p in self.function.parameters}
+        for made in HANDLER_TABLES:
+            if ("out", made) in kinds and (handler := kinds.get(("in", "OBJECT_ERRHANDLER"))):
+                return (f"return boundary_fail_unmade({made}, HANDLE_BITS({handler}), "
+                        f'"MPI_{self.function.name}", error_);')
         table = "OBJECT_FILE" if self.function.name.startswith("File_") else "OBJECT_COMM"
         value = "0"
         parameters = list(self.function.parameters)

@@ -92,8 +92,14 @@ struct shape shape_list_finish(struct shape_list *list);
  * does not consume `item`. */
 struct shape shape_slice(struct shape item, int64_t extent, int64_t offset, int64_t bytes);
 
-/* Whether each byte of the stream lies after the one before it. It does not consume the shape. */
-bool shape_ascends(struct shape shape);
+enum shape_order {
+    ORDER_DESCENDS, /* some run starts before the one that it follows */
+    ORDER_OVERLAPS, /* or else, inside it */
+    ORDER_ASCENDS,
+};
+
+/* It does not consume the shape. */
+enum shape_order shape_order(struct shape shape);
 
 /* Writes a shape as words, or with NULL only counts them. Returns their number. */
 int64_t shape_encode(struct shape shape, int64_t *words);

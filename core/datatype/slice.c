@@ -41,33 +41,45 @@ struct shape shape_slice(struct shape item, int64_t extent, int64_t offset, int6
     return shape_list_finish(&list);
 }
 
-/* If the shape ascends, gives its first byte and the one after its last. */
-static bool find_ascent(struct shape shape, int64_t *low, int64_t *high)
+/* The ends of a stream: where its first run starts, and where its last one lies. */
+struct ends {
+    int64_t first;
+    int64_t last;
+    int64_t after_last;
+};
+
+static enum shape_order order_of_step(struct ends before, int64_t next)
 {
-    const struct layout *layout = shape.layout;
-    *low = 0;
-    *high = shape.size;
-    if (layout && !layout->offsets) {
-        if (!find_ascent(layout->item, low, high) || layout->stride < *high - *low)
-            return false;
-        *high += (layout->count - 1) * layout->stride;
-    }
-    for (int64_t i = 0; layout && layout->offsets && i < layout->count; i++) {
-        int64_t previous_high = *high;
-        int64_t entry_low;
-        if (!find_ascent(layout_entry(layout, i), &entry_low, high) ||
-            (i > 0 && entry_low < previous_high))
-            return false;
-        *low = i == 0 ? entry_low : *low;
-    }
-    *low += shape.offset;
-    *high += shape.offset;
-    return true;
+    return next < before.last         ? ORDER_DESCENDS
+           : next < before.after_last ? ORDER_OVERLAPS
+                                      : ORDER_ASCENDS;
 }
 
-bool shape_ascends(struct shape shape)
+/* Lowers `*order` to the worst step that it meets. */
+static struct ends find_ends(struct shape shape, enum shape_order *order)
 {
-    int64_t low;
-    int64_t high;
-    return find_ascent(shape, &low, &high);
+    const struct layout *layout = shape.layout;
+    struct ends ends = {0, 0, shape.size};
+    int64_t to_last = 0;
+    if (layout && !layout->offsets) {
+        ends = find_ends(layout->item, order);
+        *order = min64(*order, order_of_step(ends, ends.first + layout->stride));
+        to_last = (layout->count - 1) * layout->stride;
+    } else if (layout) {
+        ends = find_ends(layout_entry(layout, 0), order);
+        for (int64_t i = 1; i < layout->count; i++) {
+            struct ends entry = find_ends(layout_entry(layout, i), order);
+            *order = min64(*order, order_of_step(ends, entry.first));
+            ends = (struct ends){ends.first, entry.last, entry.after_last};
+        }
+    }
+    return (struct ends){shape.offset + ends.first, shape.offset + to_last + ends.last,
+                         shape.offset + to_last + ends.after_last};
+}
+
+enum shape_order shape_order(struct shape shape)
+{
+    enum shape_order order = ORDER_ASCENDS;
+    find_ends(shape, &order);
+    return order;
 }

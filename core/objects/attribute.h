@@ -57,7 +57,7 @@ int attribute_find(struct object *object, int key, struct attribute **attribute)
 /* Attaches the value of a predefined key, such as MPI_WIN_SIZE, or changes it. */
 void attribute_predefine(struct object *object, int key, MPI_Aint value, enum attribute_form form);
 
-#define keyval_create_in_c(target, copy, delete, extra_state, key)                                 \
+#define keyval_create_in_c(target, copy, delete, key, extra_state)                                 \
     keyval_create(target, &keyval_language_c, (attribute_function *)(copy),                        \
                   (attribute_function *)(delete), extra_state, key)
 

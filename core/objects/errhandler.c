@@ -153,17 +153,16 @@ int errhandler_call_for_file(MPI_File file, int code)
     return errhandler_call(object, code);
 }
 
-int errhandler_blame_unmade(struct errhandler *handler, enum object_kind kind, int error)
+void errhandler_blame_unmade(struct errhandler *handler, enum object_kind kind)
 {
     static _Thread_local struct object unmade;
-    if (error && (handler->object.predefined || handler->target == kind)) {
+    if (handler && (handler->object.predefined || handler->target == kind)) {
         errhandler_blame(NULL);
         uint32_t null =
             kind == OBJECT_COMM ? HANDLE_BITS(MPI_COMM_NULL) : HANDLE_BITS(MPI_SESSION_NULL);
         unmade = (struct object){null, .references = 2, .kind = kind, .errhandler = handler};
         errhandler_blame(&unmade);
     }
-    return error;
 }
 
 void errhandler_blame(struct object *object)

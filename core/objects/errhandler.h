@@ -50,8 +50,8 @@ static inline void errhandler_inherit(struct object *object, struct errhandler *
  * tell: a request's communicator, say. The object is retained until then. */
 void errhandler_blame(struct object *object);
 
-/* The same for a call that takes a handler and fails to make its object. Returns the error. */
-int errhandler_blame_unmade(struct errhandler *handler, enum object_kind kind, int error);
+/* The same for a call that takes a handler and fails to make its object. It may be NULL. */
+void errhandler_blame_unmade(struct errhandler *handler, enum object_kind kind);
 
 /* Called by the boundary, under the lock, when a call fails. It runs the handler of the blamed
  * object, else of `object`, else the default for `kind` (MPI_FILE_NULL's for files, otherwise

@@ -236,9 +236,13 @@ int object_set_name(struct object *object, const char *name)
     return MPI_SUCCESS;
 }
 
-int object_get_name(const struct object *object, char *name, int *length)
+int handle_get_name(enum object_kind kind, uint32_t bits, char *name, int *length)
 {
-    *length = (int)(stpcpy(name, object->name ? object->name : "") - name);
+    const struct object *object = handle_find(kind, bits);
+    if (!object && bits != HANDLE_BITS(kinds[kind].null))
+        return handle_error(kind, bits, "the first argument");
+    const char *text = object ? object->name : kinds[kind].null_name;
+    *length = (int)(stpcpy(name, text ? text : "") - name);
     return MPI_SUCCESS;
 }
 

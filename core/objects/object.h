@@ -108,7 +108,10 @@ void objects_reclaim(enum object_kind kind);
 
 /* MPI_Comm_set_name and its kin. */
 int object_set_name(struct object *object, const char *name);
-int object_get_name(const struct object *object, char *name, int *length);
+
+/* Takes a handle, because the null ones have names too. */
+int handle_get_name(enum object_kind kind, uint32_t bits, char *name, int *length);
+#define object_get_name(kind, handle, ...) handle_get_name(kind, HANDLE_BITS(handle), __VA_ARGS__)
 
 /* "communicator", "window" and so on, for messages. */
 const char *object_kind_name(enum object_kind kind);

@@ -128,7 +128,7 @@ static int create_file(struct comm *comm, const char *name, int amode, struct fi
     file->amode = amode;
     file->window_bytes = DEFAULT_WINDOW_BYTES;
     file->aggregator_count = (int)min64(comm->size, (int64_t)AGGREGATORS_PER_NODE * job.node_count);
-    return view_init(&file->view, 0, datatype_byte, datatype_byte, "native");
+    return view_init(&file->view, 0, datatype_byte, datatype_byte, "native", true);
 }
 
 int file_open(struct comm *comm, const char *name, int amode, struct info *hints,
@@ -297,7 +297,8 @@ int file_set_view(struct file *file, int64_t displacement, struct datatype *etyp
     struct view view = {0};
     int error = resolve_displacement(file, &displacement);
     if (!error)
-        error = view_init(&view, displacement, etype, filetype, datarep);
+        error = view_init(&view, displacement, etype, filetype, datarep,
+                          !(file->amode & MPI_MODE_RDONLY));
     error = file_agree(file, error);
     view_destroy(error ? &view : &file->view);
     TRY(error);

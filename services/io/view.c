@@ -3,7 +3,19 @@
 
 #include <inttypes.h>
 
-static int check_types(const struct datatype *etype, const struct datatype *filetype)
+static int check_order(const struct datatype *type, const char *name, bool writable)
+{
+    enum shape_order order = shape_order(type->shape);
+    if (type->size > 0 && (type->true_lb < 0 || type->extent < 0))
+        return error_raise(MPI_ERR_IO, "%s has a negative displacement or extent", name);
+    if (order == ORDER_DESCENDS)
+        return error_raise(MPI_ERR_IO, "the displacements of %s decrease", name);
+    if (order == ORDER_OVERLAPS && writable)
+        return error_raise(MPI_ERR_IO, "%s overlaps itself, which needs MPI_MODE_RDONLY", name);
+    return MPI_SUCCESS;
+}
+
+static int check_types(const struct datatype *etype, const struct datatype *filetype, bool writable)
 {
     if (etype->size == 0)
         return error_raise(MPI_ERR_TYPE, "etype holds no data");
@@ -12,17 +24,16 @@ static int check_types(const struct datatype *etype, const struct datatype *file
                            "filetype holds %" PRId64 " bytes, which is no multiple of the %" PRId64
                            " of etype",
                            filetype->size, etype->size);
-    if (filetype->size > 0 && (filetype->true_lb < 0 || filetype->extent < 0))
-        return error_raise(MPI_ERR_TYPE, "filetype has a negative displacement or extent");
-    return MPI_SUCCESS;
+    TRY(check_order(etype, "etype", writable));
+    return check_order(filetype, "filetype", writable);
 }
 
 int view_init(struct view *view, int64_t displacement, struct datatype *etype,
-              struct datatype *filetype, const char *datarep)
+              struct datatype *filetype, const char *datarep, bool writable)
 {
     if (displacement < 0)
         return error_raise(MPI_ERR_ARG, "disp is negative (%" PRId64 ")", displacement);
-    TRY(check_types(etype, filetype));
+    TRY(check_types(etype, filetype, writable));
     const struct representation *representation;
     int64_t etype_bytes;
     struct datatype *tile;
@@ -36,7 +47,7 @@ int view_init(struct view *view, int64_t displacement, struct datatype *etype,
         .tile = tile,
         .etype_bytes = etype_bytes,
         .representation = representation,
-        .ascending = shape_ascends(tile->shape) && tile->extent >= tile->true_extent,
+        .ascending = shape_order(tile->shape) == ORDER_ASCENDS && tile->extent >= tile->true_extent,
     };
     object_retain(&etype->object);
     object_retain(&filetype->object);

@@ -16,7 +16,7 @@ struct view {
 
 /* Checks the arguments of MPI_File_set_view. It may call the user's extent function. */
 int view_init(struct view *view, int64_t displacement, struct datatype *etype,
-              struct datatype *filetype, const char *datarep);
+              struct datatype *filetype, const char *datarep, bool writable);
 void view_destroy(struct view *view);
 
 /* The position of an offset that MPI counts in etypes. It must not be negative. */

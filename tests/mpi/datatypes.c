@@ -1,0 +1,154 @@
+/* Derived datatypes as a program uses them. tests/unit/datatype.c checks random nested ones.
+ * ranks: 1 2 */
+#include "harness.h"
+
+#include <stddef.h>
+
+static MPI_Status pass_on(const void *from, int count, MPI_Datatype type, void *to, int to_count,
+                          MPI_Datatype to_type)
+{
+    MPI_Status status;
+    MPI_Sendrecv(from, count, type, (rank + 1) % size, 0, to, to_count, to_type,
+                 (rank + size - 1) % size, 0, MPI_COMM_WORLD, &status);
+    return status;
+}
+
+static void negative_and_zero_strides_reverse_and_repeat(void)
+{
+    enum {
+        COUNT = 50000
+    };
+    static int values[COUNT], copy[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        values[i] = i;
+    for (int stride = -1; stride <= 0; stride++) {
+        MPI_Datatype type;
+        MPI_Type_vector(COUNT, 1, stride, MPI_INT, &type);
+        MPI_Type_commit(&type);
+        pass_on(&values[COUNT - 1], 1, type, copy, COUNT, MPI_INT);
+        for (int i = 0; i < COUNT; i++)
+            CHECK_EQUAL(copy[i], COUNT - 1 + i * stride);
+        MPI_Type_free(&type);
+    }
+}
+
+static void absolute_addresses_work_from_the_bottom(void)
+{
+    static int number = 42;
+    double real = 2.5;
+    struct pair {
+        int number;
+        double real;
+    } pairs[2] = {{0}};
+    MPI_Aint places[2];
+    MPI_Get_address(&number, &places[0]);
+    MPI_Get_address(&real, &places[1]);
+    MPI_Datatype members[] = {MPI_INT, MPI_DOUBLE}, absolute, relative;
+    MPI_Type_create_struct(2, (int[]){1, 1}, places, members, &absolute);
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, offsetof(struct pair, real)}, members,
+                           &relative);
+    MPI_Type_commit(&absolute);
+    MPI_Type_commit(&relative);
+    pass_on(MPI_BOTTOM, 1, absolute, pairs, 2, relative);
+    CHECK(pairs[0].number == 42 && pairs[0].real == 2.5 && pairs[1].number == 0);
+
+    MPI_Status status = pass_on(&number, 1, MPI_INT, pairs, 2, relative);
+    int count;
+    MPI_Get_count(&status, relative, &count);
+    CHECK_EQUAL(count, MPI_UNDEFINED);
+    MPI_Get_elements(&status, relative, &count);
+    CHECK_EQUAL(count, 1);
+    MPI_Type_free(&absolute);
+    MPI_Type_free(&relative);
+}
+
+static void contents_outlive_the_types_that_they_name(void)
+{
+    MPI_Datatype column, matrix, old;
+    MPI_Type_vector(3, 1, 4, MPI_SHORT, &column);
+    MPI_Type_create_hvector(4, 1, 2, column, &matrix);
+    MPI_Type_free(&column);
+    int integers[3], integer_count, address_count, type_count, combiner;
+    MPI_Aint stride;
+    MPI_Type_get_envelope(matrix, &integer_count, &address_count, &type_count, &combiner);
+    CHECK(integer_count == 2 && address_count == 1 && type_count == 1);
+    CHECK_EQUAL(combiner, MPI_COMBINER_HVECTOR);
+    MPI_Type_get_contents(matrix, 3, 1, 1, integers, &stride, &column);
+    CHECK(integers[0] == 4 && integers[1] == 1 && stride == 2);
+    MPI_Type_free(&matrix);
+    MPI_Type_get_contents(column, 3, 0, 1, integers, NULL, &old);
+    CHECK(integers[0] == 3 && integers[2] == 4 && old == MPI_SHORT);
+    MPI_Type_free(&column);
+}
+
+static void a_huge_vector_needs_no_memory(void)
+{
+    MPI_Datatype type;
+    MPI_Type_vector_c(100000000000, 1, 2, MPI_DOUBLE, &type);
+    MPI_Type_commit(&type);
+    MPI_Count bytes;
+    int narrow;
+    MPI_Type_size_c(type, &bytes);
+    MPI_Type_size(type, &narrow);
+    CHECK(bytes == 800000000000 && narrow == MPI_UNDEFINED);
+    MPI_Type_free(&type);
+}
+
+static void packed_data_is_sent_and_external32_is_big_endian(void)
+{
+    unsigned char packed[16];
+    int position = 0, values[2] = {0};
+    MPI_Pack((int[]){7}, 1, MPI_INT, packed, sizeof packed, &position, MPI_COMM_WORLD);
+    MPI_Pack((int[]){8}, 1, MPI_INT, packed, sizeof packed, &position, MPI_COMM_WORLD);
+    pass_on(packed, position, MPI_PACKED, values, 2, MPI_INT);
+    CHECK(values[0] == 7 && values[1] == 8);
+    MPI_Aint used = 0;
+    MPI_Pack_external("external32", (long[]){-2}, 1, MPI_LONG, packed, sizeof packed, &used);
+    MPI_Pack_external("external32", (double[]){1}, 1, MPI_DOUBLE, packed, sizeof packed, &used);
+    CHECK(used == 12 && memcmp(packed, "\xff\xff\xff\xfe\x3f\xf0\0\0\0\0\0", 12) == 0);
+}
+
+static bool is_type_error_saying(int code, const char *words)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    MPI_Error_string(code, text, &length);
+    return error_class_of(code) == MPI_ERR_TYPE && strstr(text, words);
+}
+
+static void uncommitted_and_freed_types_are_named_as_such(void)
+{
+    expect_errors();
+    MPI_Datatype type;
+    MPI_Type_contiguous(1, MPI_INT, &type);
+    CHECK(is_type_error_saying(MPI_Send(&rank, 1, type, 0, 0, MPI_COMM_SELF), "committed"));
+    MPI_Datatype stale = type;
+    MPI_Type_free(&type);
+    CHECK(is_type_error_saying(MPI_Send(&rank, 1, stale, 0, 0, MPI_COMM_SELF), "freed"));
+}
+
+static void bad_arguments_give_their_classes(void)
+{
+    expect_errors();
+    MPI_Datatype type = MPI_INT;
+    CHECK_ERROR(MPI_Type_free(&type), MPI_ERR_TYPE);
+    CHECK(type == MPI_INT);
+    CHECK_ERROR(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT);
+    CHECK_ERROR(MPI_Type_vector(1, -1, 1, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_contiguous_c(INT64_MAX / 2, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_create_subarray(1, (int[]){4}, (int[]){3}, (int[]){2}, MPI_ORDER_C,
+                                         MPI_INT, &type),
+                MPI_ERR_ARG);
+    char room[8] = "";
+    int position = 2;
+    CHECK_ERROR(MPI_Pack((int[]){-1, -1}, 2, MPI_INT, room, sizeof room, &position, MPI_COMM_SELF),
+                MPI_ERR_TRUNCATE);
+    CHECK(position == 2 && room[2] == 0);
+}
+
+RUN_TESTS(TEST(negative_and_zero_strides_reverse_and_repeat),
+          TEST(absolute_addresses_work_from_the_bottom),
+          TEST(contents_outlive_the_types_that_they_name), TEST(a_huge_vector_needs_no_memory),
+          TEST(packed_data_is_sent_and_external32_is_big_endian),
+          TEST(uncommitted_and_freed_types_are_named_as_such),
+          TEST(bad_arguments_give_their_classes))

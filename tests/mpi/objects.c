@@ -1,0 +1,191 @@
+/* Attributes, names, info objects, error codes and error handlers.
+ * ranks: 2 */
+#include "harness.h"
+
+static char deleted[16];
+
+static int copy_next(MPI_Comm comm, int key, void *state, void *in, void *out, int *flag)
+{
+    (void)state;
+    void *value;
+    MPI_Comm_get_attr(comm, key, &value, flag);
+    CHECK(value == in);
+    *(char **)out = (char *)in + 1;
+    return MPI_SUCCESS;
+}
+
+static int note_deletion(MPI_Comm comm, int key, void *value, void *refusal)
+{
+    (void)comm;
+    (void)key;
+    if (refusal && *(int *)refusal)
+        return *(int *)refusal;
+    deleted[strlen(deleted)] = *(char *)value;
+    return MPI_SUCCESS;
+}
+
+static const char *attribute_of(MPI_Comm comm, int key)
+{
+    char *value;
+    int found;
+    MPI_Comm_get_attr(comm, key, &value, &found);
+    return found ? value : "none";
+}
+
+static void attributes_are_copied_and_deleted_by_their_callbacks(void)
+{
+    int next, same, none;
+    MPI_Comm_create_keyval(copy_next, note_deletion, &next, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, note_deletion, &same, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &none, NULL);
+    MPI_Comm first, second;
+    MPI_Comm_dup(MPI_COMM_WORLD, &first);
+    MPI_Comm_set_attr(first, next, "x");
+    MPI_Comm_set_attr(first, next, "ab");
+    MPI_Comm_set_attr(first, same, "s");
+    MPI_Comm_set_attr(first, none, "n");
+    MPI_Comm_dup(first, &second);
+    CHECK(strcmp(attribute_of(second, next), "b") == 0);
+    CHECK(strcmp(attribute_of(second, same), "s") == 0);
+    CHECK(strcmp(attribute_of(second, none), "none") == 0);
+    MPI_Comm_delete_attr(first, same);
+    MPI_Comm_free_keyval(&next);
+    MPI_Comm_free_keyval(&same);
+    MPI_Comm_free_keyval(&none);
+    CHECK_EQUAL(next, MPI_KEYVAL_INVALID);
+    MPI_Comm_free(&second);
+    MPI_Comm_free(&first);
+    CHECK(strcmp(deleted, "xssba") == 0);
+}
+
+static void a_failing_callback_leaves_the_object_alive(void)
+{
+    expect_errors();
+    int key, refusal = MPI_ERR_OTHER;
+    MPI_Comm comm;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, note_deletion, &key, &refusal);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_attr(comm, key, "k");
+    CHECK_ERROR(MPI_Comm_free(&comm), MPI_ERR_OTHER);
+    CHECK(strcmp(attribute_of(comm, key), "k") == 0);
+    CHECK_ERROR(MPI_Type_set_attr(MPI_INT, key, NULL), MPI_ERR_KEYVAL);
+    CHECK_ERROR(MPI_Comm_set_attr(comm, MPI_TAG_UB, NULL), MPI_ERR_KEYVAL);
+    refusal = MPI_SUCCESS;
+    CHECK_ERROR(MPI_Comm_free(&comm), MPI_SUCCESS);
+    MPI_Comm_free_keyval(&key);
+}
+
+static void names_are_not_inherited(void)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Comm_get_name(MPI_COMM_WORLD, name, &length);
+    CHECK(strcmp(name, "MPI_COMM_WORLD") == 0);
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_get_name(comm, name, &length);
+    CHECK_EQUAL(length, 0);
+    MPI_Comm_set_name(comm, " rows  ");
+    MPI_Comm_get_name(comm, name, &length);
+    CHECK(length == 5 && strcmp(name, " rows") == 0);
+    MPI_Comm_free(&comm);
+}
+
+static void null_handles_and_synonyms_have_names(void)
+{
+    char name[MPI_MAX_OBJECT_NAME];
+    int length;
+    MPI_Comm_get_name(MPI_COMM_NULL, name, &length);
+    CHECK(strcmp(name, "MPI_COMM_NULL") == 0);
+    MPI_Type_get_name(MPI_DATATYPE_NULL, name, &length);
+    CHECK(strcmp(name, "MPI_DATATYPE_NULL") == 0);
+    MPI_Win_get_name(MPI_WIN_NULL, name, &length);
+    CHECK(strcmp(name, "MPI_WIN_NULL") == 0);
+    MPI_Type_get_name(MPI_C_COMPLEX, name, &length);
+    CHECK(strcmp(name, "MPI_C_COMPLEX") == 0);
+}
+
+static void info_keeps_its_order_and_respects_the_room_given(void)
+{
+    expect_errors();
+    MPI_Info info, copy;
+    MPI_Info_create(&info);
+    MPI_Info_set(info, "one", "1");
+    MPI_Info_set(info, "two", "2");
+    MPI_Info_set(info, "three", "3");
+    MPI_Info_set(info, "one", "first");
+    MPI_Info_delete(info, "two");
+    MPI_Info_dup(info, &copy);
+    MPI_Info_free(&info);
+    char text[MPI_MAX_INFO_KEY + 2] = "";
+    int count, found, length = 3;
+    MPI_Info_get_string(copy, "one", &length, text, &found);
+    CHECK(found && length == 6 && strcmp(text, "fi") == 0);
+    MPI_Info_get_nthkey(copy, 1, text);
+    CHECK(strcmp(text, "three") == 0);
+    CHECK_ERROR(MPI_Info_get_nthkey(copy, 2, text), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Info_delete(copy, "two"), MPI_ERR_INFO_NOKEY);
+    memset(text, 'k', sizeof text - 1);
+    CHECK_ERROR(MPI_Info_set(copy, text, "v"), MPI_ERR_INFO_KEY);
+    MPI_Info_get_nkeys(copy, &count);
+    CHECK_EQUAL(count, 2);
+    MPI_Info_free(&copy);
+    CHECK_ERROR(MPI_Info_get_nkeys(copy, &count), MPI_ERR_INFO);
+}
+
+static void error_classes_and_codes_are_added_and_removed(void)
+{
+    expect_errors();
+    int error_class, code, length, found, *last;
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Add_error_class(&error_class);
+    MPI_Add_error_code(error_class, &code);
+    MPI_Add_error_string(code, "out of cheese");
+    CHECK_ERROR(code, error_class);
+    MPI_Error_string(code, text, &length);
+    CHECK(length == 13 && strcmp(text, "out of cheese") == 0);
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_LASTUSEDCODE, &last, &found);
+    CHECK(found && *last >= error_class && error_class > MPI_ERR_LASTCODE);
+    CHECK_ERROR(MPI_Remove_error_class(error_class), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Remove_error_string(code), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Remove_error_code(code), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Remove_error_class(error_class), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Error_string(code, text, &length), MPI_ERR_ARG);
+}
+
+static MPI_Comm handled_comm;
+static int handled_class;
+
+static void note_error(MPI_Comm *comm, int *code, ...)
+{
+    handled_comm = *comm;
+    handled_class = error_class_of(*code);
+}
+
+static void a_handler_is_inherited_and_outlives_its_handle(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm parent, child;
+    MPI_Comm_create_errhandler(note_error, &handler);
+    MPI_Comm_dup(MPI_COMM_WORLD, &parent);
+    MPI_Comm_set_errhandler(parent, handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_split(parent, 0, 0, &child);
+    MPI_Comm_free(&parent);
+    CHECK_ERROR(MPI_Send(NULL, 0, MPI_INT, size, 0, child), MPI_ERR_RANK);
+    CHECK(handled_comm == child && handled_class == MPI_ERR_RANK);
+    CHECK_ERROR(MPI_Comm_call_errhandler(child, MPI_ERR_TAG), MPI_SUCCESS);
+    CHECK_EQUAL(handled_class, MPI_ERR_TAG);
+    int bytes;
+    MPI_Type_size(MPI_DATATYPE_NULL, &bytes);
+    CHECK(handled_comm == MPI_COMM_SELF && handled_class == MPI_ERR_TYPE);
+    MPI_Comm_free(&child);
+}
+
+RUN_TESTS(TEST(attributes_are_copied_and_deleted_by_their_callbacks),
+          TEST(a_failing_callback_leaves_the_object_alive), TEST(names_are_not_inherited),
+          TEST(null_handles_and_synonyms_have_names),
+          TEST(info_keeps_its_order_and_respects_the_room_given),
+          TEST(error_classes_and_codes_are_added_and_removed),
+          TEST(a_handler_is_inherited_and_outlives_its_handle))
