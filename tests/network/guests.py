@@ -45,6 +45,7 @@ class TwoGuests(unittest.TestCase):
         self.assertEqual(job.counts("shm to # rank on this node"), [1] * 4)
         self.assertGreater(count("rcvd_pkts") - before, 4 * 370000 // 4096)
 
+    @slow
     def test_datagrams_connect_without_rdma_cm(self):
         self.assertEqual(all_pairs(TERN_VERBS_RDMA_CM="no").passed().counts("verbs to #"), [1, 1])
 
@@ -56,19 +57,17 @@ class TwoGuests(unittest.TestCase):
         self.change(f"ip address add {stray}", f"ip address del {stray}")
         self.assertEqual(all_pairs().passed().counts("verbs to #"), [1, 1])
 
+    @slow
     def test_one_percent_of_packets_are_lost(self):
         self.change("tc qdisc add dev eth0 root netem loss 1%", "tc qdisc del dev eth0 root")
         run("traffic", "all_pairs_exchange_every_size", "large_messages_arrive").passed()
         losses = subprocess.check_output(["tc", "-s", "qdisc", "show", "dev", "eth0"], text=True)
         self.assertNotIn("dropped 0,", losses)
 
+    @slow
     def test_a_dead_link_ends_the_job_within_30_seconds(self):
-        """Only RoCE is cut off, since ssh has to carry the message."""
-        self.addCleanup(shell, "ip rule del ipproto udp dport 4791 blackhole")
-        cut = (
-            'set -o pipefail; "$@" | '
-            "{ read -r && ip rule add ipproto udp dport 4791 blackhole; date +cut=%s; cat; }"
-        )
+        self.addCleanup(shell, "ip link set eth0 up")
+        cut = 'set -o pipefail; "$@" | { read -r && ip link set eth0 down; date +cut=%s; cat; }'
         job = run("traffic", "two_ranks_talk_until_the_link_dies", around=["bash", "-c", cut, "_"])
         job.failed(
             r"rank \d \(node\d\): no answer from rank \d \(node\d\) over rxe0:1 to its rxe0:1, "

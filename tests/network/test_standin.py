@@ -93,13 +93,19 @@ class Connections(unittest.TestCase):
         job = all_pairs(2, STANDIN_FAIL="loss", TERN_NETWORK_TIMEOUT=1)
         job.failed(r"no answer from rank \d .* requests to connect go unanswered")
 
-    def test_a_dead_link_names_both_ends(self):
-        test = "two_ranks_talk_until_the_link_dies"
-        job = run(2, "traffic", test, STANDIN_CUT_AFTER=50, TERN_NETWORK_TIMEOUT=2, seconds=30)
+    def assert_dead_link_is_named(self, test, messages):
+        cut = {"STANDIN_CUT_AFTER": messages, "TERN_NETWORK_TIMEOUT": 1}
+        job = run(2, "traffic", test, seconds=30, **cut)
         job.failed(
             r"rank \d \(.+\): no answer from rank \d \(.+\) over standin_0:1 to its standin_0:1, "
             r"GID fe80::\w+ -> fe80::\w+: retries ran out"
         )
+
+    def test_a_dead_link_names_both_ends(self):
+        self.assert_dead_link_is_named("two_ranks_talk_until_the_link_dies", 50)
+
+    def test_ranks_that_only_wait_notice_a_dead_link(self):
+        self.assert_dead_link_is_named("two_ranks_wait_until_the_link_dies", 12)
 
     @slow
     def test_128_ranks_all_connect(self):

@@ -167,15 +167,24 @@ static void a_send_completes_while_the_receiver_computes(void)
     CHECK(rank != 1 || pattern_count_wrong(buffer, LARGEST, 5) == 0);
 }
 
+/* For a driver that cuts the link. Nothing is being sent then, and neither rank will send again. */
+static void two_ranks_wait_until_the_link_dies(void)
+{
+    char buffer[64];
+    pattern_transfer(buffer, sizeof buffer);
+    usleep(100000);
+    if (rank == 0)
+        puts("connected");
+    MPI_Recv(buffer, 1, MPI_BYTE, 1 - rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 /* For a driver that cuts the link: it ends only when the library gives up. */
 static void two_ranks_talk_until_the_link_dies(void)
 {
     char buffer[64];
     pattern_transfer(buffer, sizeof buffer);
-    if (rank == 1) {
+    if (rank == 0)
         puts("connected");
-        fflush(stdout);
-    }
     for (double start = MPI_Wtime(); MPI_Wtime() - start < 60; usleep(1000))
         pattern_transfer(buffer, sizeof buffer);
     CHECK(!"the link stayed up");
@@ -186,4 +195,5 @@ RUN_TESTS(TEST(all_pairs_exchange_every_size), TEST(mixed_sizes_keep_their_order
           SLOW_TEST(a_send_completes_while_the_receiver_computes),
           SLOW_TEST(all_pairs_exchange_once), SLOW_TEST(all_flood_a_rank_stopped_for_3_seconds),
           SLOW_TEST(all_flood_a_rank_stopped_for_30_seconds),
-          SLOW_TEST(a_256_megabyte_message_arrives), SLOW_TEST(two_ranks_talk_until_the_link_dies))
+          SLOW_TEST(a_256_megabyte_message_arrives), SLOW_TEST(two_ranks_wait_until_the_link_dies),
+          SLOW_TEST(two_ranks_talk_until_the_link_dies))

@@ -18,6 +18,7 @@ enum {
     TICK = 5 * MILLISECOND,
     /* A new connection is not closed before it has carried something, or has had this long to. */
     GRACE = 100 * MILLISECOND,
+    PROBES_PER_TIMEOUT = 4,
 };
 
 struct connections connections;
@@ -30,6 +31,7 @@ static int calling_count;
 static int slots_used;
 static struct watch timer = {.fd = -1};
 static bool timer_running;
+static int64_t last_probe;
 
 void connection_failed(const struct lane *lane, const char *cause)
 {
@@ -407,6 +409,22 @@ void connections_do_chores(void)
     }
 }
 
+/* An empty write needs no key, and nothing of the peer but its device. */
+void connections_probe_links(void)
+{
+    int64_t now = clock_nanoseconds();
+    if (now - last_probe < settings.network_timeout * SECOND / PROBES_PER_TIMEOUT)
+        return;
+    last_probe = now;
+    struct connection *connection;
+    TAILQ_FOREACH (connection, &opened, state_link) {
+        struct link *link = &connection->link;
+        link->quick = 0;
+        if (lane_has_room(link->lanes))
+            lane_post(link->lanes, &(struct ibv_send_wr){.opcode = IBV_WR_RDMA_WRITE}, false);
+    }
+}
+
 static void on_tick(struct watch *watch, UNUSED uint32_t events)
 {
     uint64_t ticks;
@@ -437,6 +455,7 @@ const char *connections_start(void)
         return "create a timer";
     rails_watch(&timer, fd, on_tick);
     connections.slots = memory_zeroed(settings.verbs_connections, sizeof(struct connection *));
+    last_probe = clock_nanoseconds();
     lanes_start();
     return NULL;
 }

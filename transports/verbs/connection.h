@@ -122,6 +122,9 @@ void connection_send_control(struct connection *connection, enum control control
 void connection_add_chores(struct connection *connection);
 void connections_do_chores(void);
 
+/* For a rank that waits: only a sender notices a dead link, so now and then this sends. */
+void connections_probe_links(void);
+
 /* The lane with this queue pair, or NULL. */
 struct lane *connections_find_lane(const struct rail *rail, uint32_t number);
 

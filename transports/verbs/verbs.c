@@ -78,6 +78,7 @@ static struct endpoint *verbs_connect(struct peer *peer, const void *address, si
 
 static void verbs_arm(void)
 {
+    connections_probe_links();
     rings_recall();
     rails_arm();
 }
