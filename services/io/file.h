@@ -50,8 +50,8 @@ int file_check_writable(const struct file *file);
 int file_check_seekable(const struct file *file);
 
 int file_open(struct comm *comm, const char *name, int amode, struct info *hints,
-              struct file **file);
-int file_close(struct file **file);
+              struct file **result);
+int file_close(struct file **handle);
 int file_delete(const char *name, struct info *hints);
 int file_sync(struct file *file);
 int file_set_size(struct file *file, int64_t size);

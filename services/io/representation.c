@@ -181,6 +181,8 @@ static int call_converter(const struct representation *representation, struct co
                            "one item has too many values for the functions of \"%s\"; use "
                            "MPI_Register_datarep_c",
                            representation->name);
+    /* The program may have freed the type since it started a nonblocking access. */
+    object_hand_out(&buffer.type->object);
     MPI_Datatype type = HANDLE_AS(MPI_Datatype, buffer.type->object.handle);
     void *state = representation->extra_state;
     lock_release();
@@ -189,6 +191,7 @@ static int call_converter(const struct representation *representation, struct co
             ? converter.function(buffer.base, type, (int)values, converted, position, state)
             : converter.large_function(buffer.base, type, values, converted, position, state);
     lock_acquire();
+    object_take_back(&buffer.type->object);
     if (failure)
         return error_raise(MPI_ERR_CONVERSION, "a conversion function of \"%s\" returned %d",
                            representation->name, failure);

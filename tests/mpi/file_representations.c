@@ -114,6 +114,36 @@ static void a_registered_representation_converts_in_pieces(void)
     MPI_File_close(&file);
 }
 
-RUN_TESTS(TEST(external32_views_scale_with_the_sizes_in_the_file),
+static int check_type_is_valid(void *user, MPI_Datatype type, MPI_Count count, void *converted,
+                               MPI_Offset position, void *state)
+{
+    int bytes;
+    MPI_Type_size(type, &bytes);
+    CHECK_EQUAL(bytes, 8);
+    return write_wide(user, MPI_INT, (int)count, converted, position, state);
+}
+
+static void a_conversion_gets_a_handle_of_a_type_that_was_freed_meanwhile(void)
+{
+    MPI_Register_datarep_c("checked", MPI_CONVERSION_FN_NULL_C, check_type_is_valid, wide_extent,
+                           &rank);
+    MPI_File file = open_scratch(MPI_MODE_RDWR);
+    interleave(file, 0, 1, MPI_INT, "checked");
+    MPI_Datatype pair;
+    MPI_Type_contiguous(2, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    int values[] = {5, rank};
+    MPI_Request request;
+    MPI_File_iwrite_all(file, values, 1, pair, &request);
+    MPI_Type_free(&pair);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    int64_t value;
+    CHECK_EQUAL(read_scratch(&value, sizeof value, 8L * (size + rank)), sizeof value);
+    CHECK_EQUAL(value, -rank);
+    MPI_File_close(&file);
+}
+
+RUN_TESTS(TEST(a_conversion_gets_a_handle_of_a_type_that_was_freed_meanwhile),
+          TEST(external32_views_scale_with_the_sizes_in_the_file),
           TEST(only_displacements_in_items_are_scaled),
           TEST(a_registered_representation_converts_in_pieces))

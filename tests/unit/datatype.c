@@ -379,6 +379,40 @@ static void check_walk(struct sample *sample)
     }
 }
 
+static void check_slices(struct sample *sample)
+{
+    const struct datatype *type = sample->model.type;
+    for (int64_t offset = 0, part; offset < sample->bytes; offset += part) {
+        part = random_cut(sample, offset);
+        struct shape slice = shape_slice(type->shape, type->extent, offset, part);
+        assert_int_equal(slice.size, part);
+        struct walk walk = {sample->places + offset, sample->places + offset + part};
+        assert_true(shape_walk(&slice, 0, 0, part, check_run, &walk));
+        assert_ptr_equal(walk.next, walk.end);
+        shape_release(slice);
+    }
+    bool ascends = true;
+    for (int64_t i = 1; i < type->size; i++)
+        ascends &= sample->places[i] > sample->places[i - 1];
+    assert_int_equal(shape_order(type->shape) == ORDER_ASCENDS, ascends);
+}
+
+static int substitute_itself(UNUSED const void *context, struct datatype *old,
+                             struct datatype **type)
+{
+    return type_dup(old, type);
+}
+
+static void check_rebuilt(struct sample *sample)
+{
+    struct datatype *type;
+    assert_int_equal(type_rebuild(sample->model.type, substitute_itself, NULL, &type), MPI_SUCCESS);
+    assert_int_equal(type->lb, sample->model.lb);
+    assert_int_equal(type->extent, sample->model.ub - sample->model.lb);
+    check_copies_of(sample, type);
+    type_free(&type);
+}
+
 static void check_elements(struct sample *sample)
 {
     const struct model *model = &sample->model;
@@ -439,6 +473,16 @@ static void walks_give_the_longest_runs_in_order(UNUSED void **state)
     for_each_sample(check_walk);
 }
 
+static void a_slice_has_the_runs_of_its_part_of_the_stream(UNUSED void **state)
+{
+    for_each_sample(check_slices);
+}
+
+static void a_rebuilt_type_moves_the_same_bytes(UNUSED void **state)
+{
+    for_each_sample(check_rebuilt);
+}
+
 static void elements_are_counted_in_any_prefix(UNUSED void **state)
 {
     for_each_sample(check_elements);
@@ -482,6 +526,8 @@ int main(void)
         cmocka_unit_test(packing_and_unpacking_resume_at_any_byte),
         cmocka_unit_test(a_serialized_type_moves_the_same_bytes),
         cmocka_unit_test(walks_give_the_longest_runs_in_order),
+        cmocka_unit_test(a_slice_has_the_runs_of_its_part_of_the_stream),
+        cmocka_unit_test(a_rebuilt_type_moves_the_same_bytes),
         cmocka_unit_test(elements_are_counted_in_any_prefix),
         cmocka_unit_test(external32_reverses_each_value),
         cmocka_unit_test(nested_strides_stay_compact),
