@@ -1,4 +1,4 @@
-bin_PROGRAMS += mpiexec
+bin_PROGRAMS += mpiexec tern-info
 mpiexec_SOURCES = \
 	tools/mpiexec/binding.c tools/mpiexec/binding.h \
 	tools/mpiexec/buffer.c tools/mpiexec/buffer.h \
@@ -19,6 +19,9 @@ mpiexec_SOURCES = \
 	tools/mpiexec/main.c
 mpiexec_LDADD = libneutral.la
 mpiexec_LDFLAGS = -Wl,--as-needed
+
+tern_info_SOURCES = tools/tern_info.c
+tern_info_LDADD = libneutral.la
 
 # Wrappers and pkg-config files hold the installed paths, so they are made at installation.
 EXTRA_DIST += tools/wrappers/wrapper.in tools/wrappers/tern.pc.in

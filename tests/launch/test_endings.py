@@ -1,0 +1,135 @@
+"""Exit statuses, signals, and what is left when something dies."""
+
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+from tests.support import FULL, mpiexec
+
+from .jobs import FAKE_SSH, PRETEND, TestCase, actor, processes
+
+TWO_HOSTS = [*PRETEND, "-hosts", "a:2,b:2"]
+# Each rank hides behind a shell, beside a process that has left its group and ignores SIGTERM.
+STUBBORN = ["sh", "-c", '(trap "" TERM; exec setsid sleep 60) & "$0" hang 0; sleep 60']
+
+
+class Status(TestCase):
+    def test_an_early_exit_always_names_its_rank(self):
+        for _ in range(500 if FULL else 30):
+            self.assert_fails(mpiexec("-n", 3, actor(), "exit", 1, 3), 3,
+                              r"rank 1 \(\S+\) exited with status 3 before MPI_Finalize")
+
+    def test_success_without_finalize_is_a_failure(self):
+        self.assert_fails(mpiexec("-n", 2, actor(), "exit", 0, 0), 1, "before MPI_Finalize")
+
+    def test_a_crash_names_rank_host_and_signal(self):
+        for _ in range(200 if FULL else 10):
+            self.assert_fails(mpiexec(*TWO_HOSTS, actor(), "raise", 3, signal.SIGKILL.value), 137,
+                              r"rank 3 \(b\) was killed by signal 9 \(Killed\)")
+
+    def test_abort_gives_its_code(self):
+        for code, status in [(7, 7), (256, 1), (-1, 255), (0, 0)]:
+            self.assert_fails(mpiexec("-n", 3, actor(), "abort", 2, code), status,
+                              r"\Atern: rank 2 .*MPI_Abort.*\n\Z")
+
+    def test_a_failure_after_finalize_lets_the_others_finish(self):
+        result = mpiexec("-n", 3, actor(), "return", 1, 4)
+        self.assert_fails(result, 4, "rank 1 .* exited with status 4")
+        self.assertEqual(result.stdout, "finished\n" * 2)
+
+    def test_a_rank_that_never_starts_mpi_does_not_hang_the_others(self):
+        self.assert_fails(mpiexec(actor(), ":", "true"), 1, "rank 1 .* without calling MPI_Init")
+
+    def test_timeout(self):
+        self.assert_fails(mpiexec("--timeout", 1, "-n", 2, actor(), "hang", 0), 124, "limit of 1 s")
+
+    def test_a_wrapper_may_run_two_programs_in_turn(self):
+        result = mpiexec(*TWO_HOSTS, "sh", "-c", '"$0" && "$0"', actor())
+        self.assertEqual(self.output(result).count("sum=6"), 8)
+
+
+class Signals(TestCase):
+    def start_listeners(self, name):
+        script = f'trap "echo caught" {name}; echo ready; while :; do sleep 0.05; done'
+        job = self.start(*FAKE_SSH, "-hosts", "localhost,a", "sh", "-c", script, process_group=0)
+        self.await_lines(job, 2)
+        return job
+
+    def test_an_ending_signal_reaches_each_rank_once(self):
+        job = self.start_listeners("INT")
+        os.killpg(job.pid, signal.SIGINT)
+        self.assertEqual((job.stdout.read(), job.wait()), ("caught\n" * 2, 130))
+        self.assert_gone(job)
+
+    def test_a_user_signal_does_not_end_the_job(self):
+        job = self.start("-n", 2, "python3", "-c", "import signal as s; u = [s.SIGUSR1];"
+                         "s.pthread_sigmask(s.SIG_BLOCK, u); print('ready', flush=True);"
+                         "s.sigwait(u); print('caught')")
+        self.await_lines(job, 2)
+        job.send_signal(signal.SIGUSR1)
+        self.assertEqual((job.stdout.read(), job.wait()), ("caught\n" * 2, 0))
+
+    def test_suspending_mpiexec_suspends_the_ranks(self):
+        job = self.start("sh", "-c", "echo $$; read line")
+        stat = Path(f"/proc/{int(job.stdout.readline())}/stat")
+        job.send_signal(signal.SIGTSTP)
+        os.waitpid(job.pid, os.WUNTRACED)
+        self.assert_soon(lambda: ") T " in stat.read_text(), 10, "the rank has not stopped")
+        job.send_signal(signal.SIGCONT)
+        job.communicate("\n")
+        self.assertEqual(job.returncode, 0)
+
+    def test_a_signal_is_served_while_nobody_reads_the_output(self):
+        job = self.start("yes", "ready")
+        self.await_lines(job, 1)
+        job.terminate()
+        self.assertEqual(job.wait(10), 143)
+        self.assert_gone(job)
+
+
+class Deaths(TestCase):
+    def kill_at_depth(self, depth):
+        """Below mpiexec come a host's guard, its proxy, and its ranks."""
+        job = self.start(*TWO_HOSTS, *STUBBORN, actor())
+        self.await_lines(job, 4)
+        family = processes(job)
+        victim = job.pid
+        for _ in range(depth):
+            victim = max(pid for pid, parent in family.items() if parent == victim)
+        os.kill(victim, signal.SIGKILL)
+        self.assert_gone(job)
+        self.assertNotEqual(job.wait(), 0)
+        return job.stderr.read()
+
+    def test_of_mpiexec(self):
+        self.kill_at_depth(0)
+
+    def test_of_a_guard(self):
+        self.assertRegex(self.kill_at_depth(1), "the proxy on [ab] got signal")
+
+    def test_of_a_proxy(self):
+        self.assertRegex(self.kill_at_depth(2), "lost the connection to [ab]")
+
+    def test_of_a_rank(self):
+        self.assertIn("was killed by signal 9", self.kill_at_depth(3))
+
+    def test_of_some_jobs_among_many_harms_no_other_and_leaves_no_file(self):
+        chance = random.Random(1)
+        before = set(os.listdir("/dev/shm"))
+        program = ["-genv", "TMPDIR", self.scratch, "-n", 2, actor()]
+        jobs = []
+        for index in range(50):
+            jobs.append(self.start(*program))
+            if index % 3 == 0:
+                time.sleep(chance.uniform(0, 0.01))
+                jobs[-1].kill()
+        for index, job in enumerate(jobs):
+            output, errors = job.communicate()
+            if index % 3:
+                self.assertEqual((job.returncode, errors), (0, ""))
+                self.whole_job(output)
+            self.assert_gone(job)
+        self.assertEqual(set(os.listdir("/dev/shm")) - before, set())
+        self.assertEqual(os.listdir(self.scratch), [])

@@ -1,0 +1,141 @@
+"""mpiexec's command line, hostfiles and allocations."""
+
+import os
+import socket
+
+from tests.support import PREFIX, mpiexec, run
+
+from .jobs import PRETEND, TestCase, actor, descriptions
+
+
+class Spellings(TestCase):
+    def test_counts(self):
+        for options in ["-n 3", "-np 3", "--np 3", "--n=3", "-n3", "-ppn 3", "-N 3",
+                        "--oversubscribe --allow-run-as-root -n 3", "--map-by ppr:3:node"]:
+            self.assertEqual(len(self.describe(*options.split())), 3, options)
+
+    def test_a_program_runs_without_a_launcher(self):
+        self.assertEqual(len(self.whole_job(self.output(run(actor())))), 1)
+
+    def test_mpirun_is_mpiexec(self):
+        self.assertEqual(self.output(run(PREFIX / "bin/mpirun", "-n", 2, "echo", "a")), "a\na\n")
+
+    def test_host_lists(self):
+        for option in ["-host", "-hosts", "--host", "-H"]:
+            self.assertEqual(self.hosts(option, "a:2,b"), "a a b")
+        self.assertEqual(self.hosts("-hosts", "a, b,", "-n", 5), "a b a b a")
+        self.assertEqual(self.hosts("-hosts", "a,b,a", "-ppn", 2), "a a b b")
+        self.assertEqual(self.hosts("-hosts", "a:3,b", "-map-by", "node", "-n", 6), "a b a a a b")
+        self.assertEqual(self.hosts("-hosts", "n.one,n.two,N.One"), "n.one n.two n.one")
+
+    def test_ranks_know_their_pretend_node(self):
+        ranks = self.describe(*PRETEND, "-hosts", "a:2,b:3,a", "-n", 6)
+        self.assertEqual([r["host"] + r["neighbours"] for r in ranks], "a3 a3 b3 b3 b3 a3".split())
+
+    def test_names_of_this_machine_are_one_node_and_need_no_ssh(self):
+        names = f"localhost,127.0.0.1,{socket.gethostname()}"
+        ranks = self.describe("--launcher-exec", "false", "-hosts", names)
+        self.assertEqual([r["neighbours"] for r in ranks], ["3"] * 3)
+
+    def test_several_programs_form_one_job(self):
+        result = mpiexec(*PRETEND, "-hosts", "a:2,b:4", "-n", 1, actor(), ":", "-n", 2, actor(),
+                         ":", "-host", "c", actor())
+        self.whole_job(self.output(result))
+        ranks = descriptions(result.stdout)
+        self.assertEqual([r["host"] + r["appnum"] for r in ranks], ["a0", "a1", "b1", "c2"])
+        self.assertEqual(ranks[0]["universe"], "7")
+
+    def test_variables(self):
+        show = ["sh", "-c", "echo $PMI_RANK $A $B $C $D $E"]
+        result = mpiexec("-genv", "A", "1", "-genv", "B=2", "-x", "C=3", "-x", "D", "-env", "E",
+                         "5", *show, ":", "-env", "A=6", *show, env={"D": "4"})
+        self.assertEqual(sorted(self.output(result).splitlines()), ["0 1 2 3 4 5", "1 6 2 3 4"])
+
+    def test_options_after_the_program_are_its_own(self):
+        self.assertEqual(self.output(mpiexec("echo", "-np", "--help")), "-np --help\n")
+
+    def test_working_directory_and_a_program_in_it(self):
+        folder = self.scratch.resolve() / "a folder"
+        folder.mkdir()
+        (folder / "where").write_text("#!/bin/sh\npwd -P\n")
+        (folder / "where").chmod(0o755)
+        result = mpiexec("-wdir", "a folder", "where", cwd=self.scratch)
+        self.assertEqual(self.output(result), f"{folder}\n")
+
+    def test_bad_usage_is_named(self):
+        for arguments, message in [
+            ("", "no program"),
+            ("-n 2 true :", "no program"),
+            ("-n 0 true", '-n: "0" is not a number from 1'),
+            ("-n 2x true", '"2x" is not a number'),
+            ("-n 99999999999999999999 true", "is not a number"),
+            ("-n 4194304 true : true", "at most 4194304 ranks"),
+            ("--frobnicate true", "frobnicate"),
+            ("-genv A", "A needs a value"),
+            ("-bind-to banana true", '"banana" is not hwthread'),
+            ("-map-by ppr true", "is not a number"),
+            ("-hosts , true", "names no host"),
+            ("-hosts -oOption=1 true", "is not a host name"),
+            ("-hosts a;b true", "is not a host name"),
+            ("-hosts $(a) true", "is not a host name"),
+            ("-f /nonexistent true", "cannot read the hostfile /nonexistent: No such"),
+            ("-f / true", "Is a directory"),
+            ("-f /dev/zero true", "/dev/zero:1: a zero byte"),
+        ]:
+            self.assert_fails(mpiexec(*PRETEND, *arguments.split()), 2, message)
+
+    def test_what_cannot_start_is_named_once(self):
+        result = mpiexec("-n", 4, "no-such-program")
+        self.assert_fails(result, 127, r"\Ampiexec: cannot run no-such-program on \S+: No such.*\n\Z")
+        self.assert_fails(mpiexec("-wdir", "/nonexistent", "true"), 127, "directory /nonexistent")
+
+
+class Hostfiles(TestCase):
+    def write(self, content):
+        path = self.scratch / "hosts"
+        path.write_bytes(content)
+        return path
+
+    def test_all_forms_read_alike(self):
+        for content in [
+            b"a:2\nb:1\n",
+            b"a slots=2\nb",
+            b"a\na\nb\n",
+            b"# cluster\n\n  a : 2  # two\n\t\nb\tSLOTS = 1 max_slots=8\n",
+            b"a:2\r\n\r\nb\r\n",
+            b"a 2\rb\r",
+            b"\xef\xbb\xbfa max-slots=2\nb\n",
+        ]:
+            self.assertEqual(self.hosts("-f", self.write(content)), "a a b", content)
+        for option in ["-hostfile", "--hostfile", "-machinefile"]:
+            self.assertEqual(self.hosts(option, self.write(b"a:2\nb")), "a a b")
+
+    def test_errors_give_the_line(self):
+        for content, message in [
+            (b"a\r\n\r\nb:two\r\n", 'hosts:3: unexpected "two"'),
+            (b"a\nb slots=0\n", 'hosts:2: "0" is not a number'),
+            (b"a slots=\n", "hosts:1: .* is not a number"),
+            (b"a:2 slots=3\n", "hosts:1: a has two counts"),
+            (b"a b\n", 'hosts:1: unexpected "b"'),
+            (b"#\n-a\n", "hosts:2: .* is not a host name"),
+            (b":2\n", "hosts:1: .* does not start with a host name"),
+            (b"a" * 5000, "hosts:1: the line is longer"),
+            ("a\n".encode("utf-16"), "hosts:1: .*UTF-8"),
+            (b"# nothing\n", "names no host"),
+        ]:
+            self.assert_fails(mpiexec(*PRETEND, "-f", self.write(content), "true"), 2, message)
+
+    def test_pbs_and_lsf_allocations(self):
+        path = str(self.write(b"a\na\nb\n"))
+        for env in [{"PBS_NODEFILE": path}, {"LSB_DJOB_HOSTFILE": path},
+                    {"LSB_MCPU_HOSTS": "a 2 b 1 "}]:
+            self.assertEqual(self.hosts(env=env), "a a b")
+            self.assertEqual(self.hosts("-hosts", "c", env=env), "c")
+
+    def test_slurm_allocation(self):
+        scontrol = self.scratch / "scontrol"
+        scontrol.write_text('#!/bin/sh\n[ "$3" = "n[1-3]" ] && printf "n1\\nn2\\nn3\\n"\n')
+        scontrol.chmod(0o755)
+        env = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n[1-3]",
+               "SLURM_TASKS_PER_NODE": "2(x2),1", "PATH": f"{self.scratch}:{os.environ['PATH']}"}
+        self.assertEqual(self.hosts(env=env), "n1 n1 n2 n2 n3")

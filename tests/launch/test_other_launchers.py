@@ -1,0 +1,79 @@
+"""Tern's programs under MPICH's Hydra and under Slurm, and mpiexec inside an allocation."""
+
+import hashlib
+import os
+import random
+import shutil
+import unittest
+
+from tests.support import MPIEXEC, TOP, mpiexec, run, slow
+
+from .jobs import MPICH, TestCase, actor, needs_mpich
+
+
+class NoPmi(TestCase):
+    def test_several_tasks_without_pmi_fail(self):
+        self.assert_fails(run(actor(), env={"SLURM_STEP_NUM_TASKS": "4"}), 1, "--mpi=pmix")
+
+    def test_a_closed_pmi_socket_is_named(self):
+        result = run(actor(), env={"PMI_FD": "77", "PMI_RANK": "0", "PMI_SIZE": "2"})
+        self.assert_fails(result, 1, "descriptor 77")
+
+
+@needs_mpich
+class Hydra(TestCase):
+    def hydra(self, *arguments):
+        return run(MPICH / "bin/mpiexec.hydra", "-launcher", "fork", *arguments)
+
+    def test_starts_our_programs(self):
+        ranks = self.whole_job(self.output(self.hydra("-n", 1, actor(), ":", "-n", 2, actor())))
+        self.assertEqual([r["appnum"] + r["neighbours"] for r in ranks], ["03", "13", "13"])
+
+    def test_tells_us_the_nodes(self):
+        result = self.hydra("-hosts", "127.0.0.2:2,127.0.0.3:1", "-n", 5, actor())
+        ranks = self.whole_job(self.output(result))
+        self.assertEqual([r["neighbours"] for r in ranks], list("44144"))
+
+    def test_passes_on_an_abort(self):
+        self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
+
+    def test_our_mpiexec_starts_mpichs_programs(self):
+        program = self.scratch / "actor"
+        self.output(run("gcc", f"-I{MPICH}/include", TOP / "tests/launch/actor.c", f"-L{MPICH}/lib",
+                        f"-Wl,-rpath,{MPICH}/lib", "-lmpi", "-o", program))
+        result = mpiexec("-n", 2, program, env={"UCX_TLS": "self,sm", "FI_PROVIDER": "shm"})
+        self.assertEqual(len(self.whole_job(self.output(result))), 2)
+
+
+@slow
+@unittest.skipUnless(shutil.which("srun") and os.geteuid() == 0, "needs Slurm's programs, and root")
+class Slurm(TestCase):
+    def slurm(self, *command, **options):
+        return run(TOP / "tests/launch/slurm-cluster", *command, timeout=90, **options)
+
+    def assert_two_nodes(self, result):
+        ranks = self.whole_job(self.output(result))
+        self.assertEqual([r["host"] + r["neighbours"] for r in ranks], ["one3"] * 3 + ["two2"] * 2)
+
+    def test_srun_with_pmix(self):
+        self.assert_two_nodes(self.slurm("srun", "--mpi=pmix", "-N2", "-n5", actor()))
+
+    def test_srun_with_pmi2(self):
+        self.assert_two_nodes(self.slurm("srun", "--mpi=pmi2", "-N2", "-n5", actor()))
+
+    def test_srun_without_pmi_fails(self):
+        self.assert_fails(self.slurm("srun", "-n2", actor()), 1, "2 tasks with no PMI")
+
+    def test_an_abort_ends_the_step(self):
+        for plugin in ["pmix", "pmi2"]:
+            result = self.slurm("srun", f"--mpi={plugin}", "-N2", "-n4", actor(), "abort", 1, 7)
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn("MPI_Abort", result.stderr)
+
+    def test_mpiexec_fills_an_allocation(self):
+        self.assert_two_nodes(self.slurm("salloc", "-N2", "-n5", MPIEXEC, actor()))
+
+    def test_bytes_pass_through_srun_unchanged(self):
+        data = random.Random(1).randbytes(1 << 20) + bytes(5000)
+        result = self.slurm("salloc", "-N2", MPIEXEC, "cat", input=data, text=False)
+        self.assertEqual(hashlib.md5(self.output(result)).digest(), hashlib.md5(data).digest())

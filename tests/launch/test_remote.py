@@ -1,0 +1,77 @@
+"""Hosts that are reached through a remote shell."""
+
+import shutil
+from pathlib import Path
+
+from tests.support import MPIEXEC, mpiexec, run
+
+from .jobs import FAKE_SSH, TestCase, actor, processes
+
+AWKWARD = [b"", b"a b", b"'\"\\", b"$(echo a) `echo b` $HOME *", b"line\nbreak\r", b"\xff\xfe", b"-n"]
+
+
+class Remote(TestCase):
+    def remote(self, *arguments, **options):
+        return self.output(mpiexec(*FAKE_SSH, "-host", "a", *arguments, **options))
+
+    def test_arguments_arrive_byte_for_byte(self):
+        self.assertEqual(self.remote("printf", r"%s\0", *AWKWARD, text=False).split(b"\0")[:-1],
+                         AWKWARD)
+
+    def test_the_environment_arrives_byte_for_byte(self):
+        value = b"".join(AWKWARD)
+        text = self.remote("-x", b"B=" + value, "printenv", "A", "B", "HOSTNAME", text=False,
+                           env={"A": value.decode(errors="surrogateescape"), "HOSTNAME": "root"})
+        self.assertEqual(text, value + b"\n" + value + b"\na\n")
+
+    def test_ranks_start_in_our_directory(self):
+        self.assertEqual(self.remote("pwd", "-P", cwd=self.scratch), f"{self.scratch.resolve()}\n")
+
+    def test_mpiexec_may_lie_in_any_folder(self):
+        folder = self.scratch / "it's $a folder"
+        folder.mkdir()
+        result = run(shutil.copy(MPIEXEC, folder), *FAKE_SSH, "-host", "a", "echo", "b")
+        self.assertEqual(self.output(result), "b\n")
+
+    def test_hosts_past_the_fanout_are_started_by_others(self):
+        options = [*FAKE_SSH, "-hosts", "a,b,c,d,localhost,e,f,g"]
+        env = {"TERN_LAUNCH_FANOUT": "2"}
+        result = mpiexec(*options, "sh", "-c", "echo $PMI_RANK$ROUTE", env=env)
+        self.assertEqual(sorted(self.output(result).split()),
+                         "0/a 1/b 2/a/c 3/a/d 4 5/b/e 6/b/f 7/a/c/g".split())
+        self.assertEqual([r["neighbours"] for r in self.describe(*options, env=env)], ["1"] * 8)
+        self.assert_fails(mpiexec(*options, actor(), "exit", 7, 5, env=env), 5, r"rank 7 \(g\)")
+
+    def test_the_setting_replaces_ssh_too(self):
+        result = mpiexec("-host", "a", "printenv", "ROUTE",
+                         env={"TERN_LAUNCHER_EXEC": f"env ROUTE=words '{FAKE_SSH[1]}'"})
+        self.assertEqual(self.output(result), "words/a\n")
+
+    def test_a_login_message_does_no_harm(self):
+        result = mpiexec(*FAKE_SSH, "-host", "chatty", "echo", "a")
+        self.assertEqual((self.output(result), result.stderr), ("a\n", "Welcome to chatty\n"))
+
+    def test_a_host_that_refuses_ends_the_job(self):
+        result = mpiexec(*FAKE_SSH, "-hosts", "a,refusing", actor())
+        self.assert_fails(result, 1, "connection refused\n.*cannot start on refusing")
+
+    def test_a_silent_host_ends_the_job(self):
+        result = mpiexec(*FAKE_SSH, "-hosts", "a,silent", actor(), env={"TERN_LAUNCH_SECONDS": "1"})
+        self.assert_fails(result, 1, "no answer from silent in 1 s")
+
+    def test_the_secret_is_on_no_command_line_and_in_no_environment(self):
+        ask = "echo 'cmd=get key=tern-welcome' >&$PMI_FD; head -n 1 <&$PMI_FD; read line"
+        job = self.start(*FAKE_SSH, "-host", "a", "bash", "-c", ask)
+        secret = job.stdout.readline().partition("value=")[2][16:48]
+        self.assertRegex(secret, "^(?!0{32})[0-9a-f]{32}$")
+        for pid in processes(job):
+            for name in ["cmdline", "environ"]:
+                path = Path(f"/proc/{pid}/{name}")
+                text = run("cat", path, text=False).stdout
+                self.assertNotIn(secret.encode(), text)
+                self.assertNotIn(bytes.fromhex(secret), text)
+
+    def test_garbage_on_the_pmi_socket_is_named(self):
+        for garbage in ["echo nonsense", "head -c 100000 /dev/zero"]:
+            result = mpiexec("bash", "-c", f"{garbage} >&$PMI_FD; sleep 60")
+            self.assert_fails(result, 1, "rank 0 sent a PMI request that is not supported")
