@@ -36,7 +36,10 @@ configure_tree() {
     [[ -e configure ]] || autoreconf --install >/dev/null 2>&1 || autoreconf --install
     [[ -e $tree/Makefile ]] && return
     mkdir -p "$tree"
-    (cd "$tree" && ../configure --quiet --prefix="$tree/prefix" "$@")
+    (cd "$tree" && ../configure --prefix="$tree/prefix" "$@" >configure.log 2>&1) || {
+        tail -n 20 "$tree/configure.log" >&2
+        return 1
+    }
 }
 
 # The build that the tests run and the linters read.

@@ -23,6 +23,8 @@ mpiexec_LDFLAGS = -Wl,--as-needed
 tern_info_SOURCES = tools/tern_info.c
 tern_info_LDADD = libneutral.la
 
+dist_man1_MANS = docs/man/mpicc.1 docs/man/mpiexec.1 docs/man/tern-info.1
+
 # Wrappers and pkg-config files hold the installed paths, so they are made at installation.
 EXTRA_DIST += tools/wrappers/wrapper.in tools/wrappers/tern.pc.in
 pkgconfigdir = $(libdir)/pkgconfig
@@ -55,6 +57,12 @@ if STANDARD_ABI
 	$(call install_pkgconfig,mpi_abi,$(for_standard_abi))
 endif
 
+install-data-local:
+	$(MKDIR_P) "$(DESTDIR)$(man1dir)"
+	cd "$(DESTDIR)$(man1dir)" && ln -sf mpiexec.1 mpirun.1 && \
+		for name in mpicxx mpicc_abi mpicxx_abi; do ln -sf mpicc.1 $$name.1; done
+
 uninstall-local:
+	cd "$(DESTDIR)$(man1dir)" && rm -f mpirun.1 mpicxx.1 mpicc_abi.1 mpicxx_abi.1
 	cd "$(DESTDIR)$(bindir)" && rm -f mpicc mpicxx mpic++ mpicc_abi mpicxx_abi mpirun
 	cd "$(DESTDIR)$(pkgconfigdir)" && rm -f tern.pc mpi.pc mpi_abi.pc

@@ -6,7 +6,7 @@ from tests.support import PREFIX, TOP, mpiexec, run
 
 from .jobs import MPICH, TestCase, needs_mpich
 
-PROTOTYPE = re.compile(r"^\w+ (P?MPI_\w+)\s*\([^;{]*;", re.MULTILINE)
+PROTOTYPE = re.compile(r"^(?!typedef)\w+ (P?MPI_\w+)\s*\([^;{]*;", re.MULTILINE)
 
 # A constant that is the address of a function or a variable is shown by that name.
 PROBE = """
@@ -53,7 +53,8 @@ class Comparison:
         header = self.preprocess()
         names = set(re.findall(r"^#define (MPI_\w+) +\S", self.preprocess("-dM"), re.MULTILINE))
         for body in re.findall(r"\benum\b[^{;]*\{([^}]*)\}", header):
-            names.update(re.findall(r"(?:^|,)\s*(MPI_\w+)", body))
+            if "MPI_SEND_T" not in body:  # MPICH's own numbering of functions
+                names.update(re.findall(r"(?:^|,)\s*(MPI_\w+)", body))
         names.update(re.findall(r"^extern [^(;]*\b(MPI_\w+)\s*;", header, re.MULTILINE))
         constants = sorted(n for n in names if n.isupper() and not self.private.match(n))
         types = set(re.findall(r"(?:typedef [^;({]*|\} *)\b(MPI_\w+);", header))
@@ -71,7 +72,9 @@ class Comparison:
         found = list(PROTOTYPE.finditer(self.preprocess()))
         self.assertGreater(len(found), 1300)
         uses = "".join(f"(void *){match[1]}," for match in found)
-        prototypes = "\n".join(match[0] for match in found)
+        # These two MPI-1 functions take const arrays in our header, and plain ones in MPICH's.
+        relaxed = ("MPI_Type_hindexed", "MPI_Type_struct")
+        prototypes = "\n".join(match[0] for match in found if not match[1].endswith(relaxed))
         self.build(f"#include <mpi.h>\nvoid *all[] = {{{uses}}};\n{prototypes}\nint main() {{}}",
                    PREFIX / "include")
 

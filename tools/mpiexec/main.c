@@ -9,6 +9,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* A closed standard descriptor would be given to the first link. */
@@ -29,8 +30,13 @@ int main(int argc, char **argv)
 {
     fill_standard_descriptors();
     rank_exec_raise_file_limit();
-    if (argc == 2 && strcmp(argv[1], PROXY_OPTION) == 0)
+    if (argc == 2 && strcmp(argv[1], PROXY_OPTION) == 0) {
+        /* The remote shell was told to ignore these, and may have handed that down. */
+        signal(SIGINT, SIG_DFL);
+        signal(SIGQUIT, SIG_DFL);
+        signal(SIGTSTP, SIG_DFL);
         proxy_run();
+    }
 
     settings_load();
     options_parse(argc, argv);
