@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 #include <stdio_ext.h>
+#include <sys/ioctl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -147,6 +148,17 @@ void job_finish(void)
         launcher->finish();
 }
 
+/* Other launchers drop what is still in a rank's pipes when it aborts, and with it the cause. */
+static void let_launcher_read(int fd)
+{
+    struct stat file;
+    if (fstat(fd, &file) != 0 || !S_ISFIFO(file.st_mode))
+        return;
+    int unread;
+    for (int tries = 0; tries < 250 && ioctl(fd, FIONREAD, &unread) == 0 && unread > 0; tries++)
+        usleep(1000);
+}
+
 void job_abort(int status)
 {
     /* Only the low byte reaches the shell, and a failure must not read as success. */
@@ -156,7 +168,10 @@ void job_abort(int status)
         fflush(stdout);
         funlockfile(stdout);
     }
-    if (launcher && launcher->abort)
+    if (launcher && launcher->abort) {
+        let_launcher_read(STDOUT_FILENO);
+        let_launcher_read(STDERR_FILENO);
         launcher->abort(status);
+    }
     _exit(status);
 }

@@ -34,8 +34,14 @@ static bool take_number(const char **cursor, int *number)
 
 static bool take_block(const char **cursor, struct block *block)
 {
-    return take_text(cursor, ",(") && take_number(cursor, &block->first_node) &&
-           take_text(cursor, ",") && take_number(cursor, &block->nodes) && take_text(cursor, ",") &&
+    *block = (struct block){.nodes = 1, .ranks_each = 1};
+    if (!take_text(cursor, ","))
+        return false;
+    /* Hydra writes a node with one rank as its number alone. */
+    if (!take_text(cursor, "("))
+        return take_number(cursor, &block->first_node);
+    return take_number(cursor, &block->first_node) && take_text(cursor, ",") &&
+           take_number(cursor, &block->nodes) && take_text(cursor, ",") &&
            take_number(cursor, &block->ranks_each) && take_text(cursor, ")");
 }
 

@@ -35,6 +35,7 @@ int main(void)
 class Comparison:
     flags = []
     library = ""
+    maxDiff = None
     # Names in MPICH's header that are no part of the ABI.
     private = re.compile(r"MPI_(INCLUDED|H_ABI|PROTO_H_INCLUDED|ABI|\w+_DEFINED|\w+_FMT_\w+)$")
 
@@ -55,13 +56,14 @@ class Comparison:
         for body in re.findall(r"\benum\b[^{;]*\{([^}]*)\}", header):
             if "MPI_SEND_T" not in body:  # MPICH's own numbering of functions
                 names.update(re.findall(r"(?:^|,)\s*(MPI_\w+)", body))
-        names.update(re.findall(r"^extern [^(;]*\b(MPI_\w+)\s*;", header, re.MULTILINE))
+        variables = sorted(re.findall(r"^extern [^(;]*\b(MPI_\w+)\s*;", header, re.MULTILINE))
         constants = sorted(n for n in names if n.isupper() and not self.private.match(n))
         types = set(re.findall(r"(?:typedef [^;({]*|\} *)\b(MPI_\w+);", header))
         types = sorted(t for t in types if not t.endswith(("_function", "_fn")))
         self.assertGreater(len(constants), 330)
         self.assertGreater(len(types), 20)
         lines = [f"VALUE({name})" for name in constants] + [f"TYPE({name})" for name in types]
+        lines += [f"VALUE(&{name})" for name in variables]
         lines += [f"STATUS({name})" for name in types if name.lower().endswith("status")]
         source = PROBE + "\n".join(lines) + "}"
         ours, theirs = (self.output(run(self.build(source, place / "include"))).splitlines()

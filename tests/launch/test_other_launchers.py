@@ -35,7 +35,8 @@ class Hydra(TestCase):
         self.assertEqual([r["neighbours"] for r in ranks], list("44144"))
 
     def test_passes_on_an_abort(self):
-        self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
+        for _ in range(10):
+            self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
 
     def test_our_mpiexec_starts_mpichs_programs(self):
         program = self.scratch / "actor"

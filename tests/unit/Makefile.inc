@@ -5,7 +5,7 @@ base_tests =
 
 datatype_tests = tests/unit/datatype tests/unit/op_loops
 
-launch_tests =
+launch_tests = tests/unit/mapping tests/unit/placement
 
 transport_tests = tests/unit/ports
 
