@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-BELOW = {
+BELOW: dict[str, list[str]] = {
     "tools": ["bindings"],
     "bindings": ["services"],
     "services": ["collectives", "transports"],

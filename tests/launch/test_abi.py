@@ -68,7 +68,8 @@ class Comparison:
         source = PROBE + "\n".join(lines) + "}"
         ours, theirs = (self.output(run(self.build(source, place / "include"))).splitlines()
                         for place in (PREFIX, MPICH))
-        self.assertEqual([pair for pair in zip(ours, theirs, strict=True) if len(set(pair)) > 1], [])
+        self.assertEqual(len(ours), len(theirs))
+        self.assertEqual([pair for pair in zip(ours, theirs) if pair[0] != pair[1]], [])
 
     def test_every_function_has_the_same_prototype_and_is_exported(self):
         found = list(PROTOTYPE.finditer(self.preprocess()))

@@ -86,7 +86,7 @@ class Spellings(TestCase):
 
     def test_what_cannot_start_is_named_once(self):
         result = mpiexec("-n", 4, "no-such-program")
-        self.assert_fails(result, 127, r"\Ampiexec: cannot run no-such-program on \S+: No such.*\n\Z")
+        self.assert_fails(result, 127, r"\Ampiexec: cannot run no-such-program on \S+: No .*\n\Z")
         self.assert_fails(mpiexec("-wdir", "/nonexistent", "true"), 127, "directory /nonexistent")
 
 

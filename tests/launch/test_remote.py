@@ -7,7 +7,7 @@ from tests.support import MPIEXEC, mpiexec, run
 
 from .jobs import FAKE_SSH, TestCase, actor, processes
 
-AWKWARD = [b"", b"a b", b"'\"\\", b"$(echo a) `echo b` $HOME *", b"line\nbreak\r", b"\xff\xfe", b"-n"]
+AWKWARD = [b"", b"a b", b"'\"\\", b"$(echo a) `id` $HOME *", b"line\nbreak\r", b"\xff\xfe", b"-n"]
 
 
 class Remote(TestCase):

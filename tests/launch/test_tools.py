@@ -69,9 +69,9 @@ class Info(TestCase):
         self.assert_fails(run(BIN / "tern-info", env={"TERN_REPORT": "2"}), 1, "takes yes or no")
 
     def test_the_settings_page_is_current(self):
-        self.assertTrue(
-            self.output(run(BIN / "tern-info", "--markdown")) == (TOP / "docs/settings.md").read_text(),
-            "run: tern-info --markdown >docs/settings.md")
+        page = (TOP / "docs/settings.md").read_text()
+        self.assertTrue(self.output(run(BIN / "tern-info", "--markdown")) == page,
+                        "run: tern-info --markdown >docs/settings.md")
 
     def test_manual_pages_name_every_option(self):
         for command in ["mpiexec", "tern-info"]:

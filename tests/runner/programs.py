@@ -31,7 +31,8 @@ class Program:
 
     @property
     def settings(self) -> list[list[str]]:
-        return [line.split() for line in self.directives("settings")]
+        """The variables of each run. The first has none."""
+        return [line.split() for line in ["", *self.directives("settings")]]
 
     @property
     def is_threaded(self) -> bool:

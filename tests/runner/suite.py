@@ -83,7 +83,7 @@ def plan_jobs(variant: Variant, context: Context, tally: Tally, seconds: int) ->
         make_job(variant, launcher, folder / program.name, size, settings, context.full, seconds)
         for program in programs.build(wanted, compiler, folder, tally)
         for size in choose_sizes(variant, program.sizes, context.full)
-        for settings in [[], *program.settings]
+        for settings in program.settings
     ]
 
 
