@@ -1,0 +1,178 @@
+/* Waiting for and testing requests, and the requests that are not one message.
+ * ranks: 1 2 */
+#include "messages.h"
+
+enum {
+    COUNT = 6
+};
+
+static int values[COUNT];
+static MPI_Request requests[COUNT];
+
+static void post_receives(void)
+{
+    for (int tag = 0; tag < COUNT; tag++)
+        MPI_Irecv(&values[tag], 1, MPI_INT, PREVIOUS, tag, WORLD, &requests[tag]);
+}
+
+static void send_tag(int tag)
+{
+    MPI_Barrier(WORLD);
+    MPI_Send(&tag, 1, MPI_INT, NEXT, tag, WORLD);
+}
+
+static void each_form_reports_just_what_has_finished(void)
+{
+    int index;
+    int flag;
+    int count;
+    int indices[COUNT];
+    MPI_Status statuses[COUNT];
+    post_receives();
+    MPI_Testany(COUNT, requests, &index, &flag, statuses);
+    CHECK(!flag && index == MPI_UNDEFINED);
+
+    send_tag(4);
+    MPI_Waitany(COUNT, requests, &index, statuses);
+    CHECK(index == 4 && statuses->MPI_TAG == 4 && requests[4] == MPI_REQUEST_NULL);
+    send_tag(1);
+    MPI_Waitsome(COUNT, requests, &count, indices, statuses);
+    CHECK(count == 1 && indices[0] == 1 && values[1] == 1);
+    send_tag(5);
+    do
+        MPI_Request_get_status_any(COUNT, requests, &index, &flag, statuses);
+    while (!flag);
+    CHECK(index == 5 && requests[5] != MPI_REQUEST_NULL);
+    MPI_Testall(COUNT, requests, &flag, statuses);
+    CHECK(!flag && requests[5] != MPI_REQUEST_NULL);
+    MPI_Testsome(COUNT, requests, &count, indices, statuses);
+    CHECK(count == 1 && indices[0] == 5);
+
+    send_tag(0);
+    send_tag(2);
+    send_tag(3);
+    MPI_Waitall(COUNT, requests, statuses);
+    CHECK(statuses[3].MPI_TAG == 3 && statuses[4].MPI_TAG == MPI_ANY_TAG);
+    MPI_Waitsome(COUNT, requests, &count, indices, statuses);
+    CHECK_EQUAL(count, MPI_UNDEFINED);
+}
+
+static void one_failure_among_many_shows_in_its_status(void)
+{
+    expect_errors();
+    MPI_Status statuses[COUNT];
+    int pair[2] = {0};
+    post_receives();
+    for (int tag = 0; tag < COUNT; tag++)
+        MPI_Send(pair, tag == 3 ? 2 : 1, MPI_INT, NEXT, tag, WORLD);
+    CHECK_ERROR(MPI_Waitall(COUNT, requests, statuses), MPI_ERR_IN_STATUS);
+    for (int tag = 0; tag < COUNT; tag++)
+        CHECK_ERROR(statuses[tag].MPI_ERROR, tag == 3 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
+}
+
+static void a_freed_send_still_arrives(void)
+{
+    MPI_Request request;
+    unsigned char *message = message_new(rank, 300000);
+    MPI_Isend(message, 300000, MPI_BYTE, NEXT, 0, WORLD, &request);
+    MPI_Request_free(&request);
+    receive_and_check(PREVIOUS, 0, PREVIOUS, 300000);
+    MPI_Barrier(WORLD);
+    free(message);
+}
+
+static int query(void *calls, MPI_Status *status)
+{
+    *(int *)calls += 1;
+    MPI_Status_set_cancelled(status, false);
+    return MPI_Status_set_elements(status, MPI_BYTE, 5);
+}
+
+static int release(void *calls)
+{
+    *(int *)calls += 10;
+    return MPI_SUCCESS;
+}
+
+static int cancel(void *calls, int is_complete)
+{
+    *(int *)calls += is_complete ? 1000 : 100;
+    return MPI_SUCCESS;
+}
+
+static void a_generalized_request_calls_back(void)
+{
+    int calls = 0;
+    int flag;
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Grequest_start(query, release, cancel, &calls, &request);
+    MPI_Test(&request, &flag, &status);
+    CHECK(!flag);
+    MPI_Cancel(&request);
+    MPI_Grequest_complete(request);
+    MPI_Wait(&request, &status);
+    CHECK_EQUAL(calls, 111);
+    CHECK_EQUAL(bytes_in(&status), 5);
+}
+
+static void partitions_travel_as_they_are_ready(void)
+{
+    enum {
+        PARTS = 4,
+        BYTES = 120000
+    };
+    unsigned char *out = message_new(rank, BYTES);
+    unsigned char *in = malloc(BYTES);
+    MPI_Psend_init(out, PARTS, BYTES / PARTS, MPI_BYTE, NEXT, 0, WORLD, MPI_INFO_NULL,
+                   &requests[0]);
+    MPI_Precv_init(in, 3, BYTES / 3, MPI_BYTE, PREVIOUS, 0, WORLD, MPI_INFO_NULL, &requests[1]);
+    for (int round = 0; round < 2; round++) {
+        int arrived = false;
+        memset(in, 0, BYTES);
+        MPI_Startall(2, requests);
+        MPI_Pready_range(0, 1, requests[0]);
+        while (!arrived)
+            MPI_Parrived(requests[1], 0, &arrived);
+        message_check(in, PREVIOUS, BYTES / 3);
+        MPI_Parrived(requests[1], 2, &arrived);
+        CHECK(!arrived);
+        MPI_Barrier(WORLD);
+        MPI_Pready_list(2, (int[]){3, 2}, requests[0]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        message_check(in, PREVIOUS, BYTES);
+    }
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+    free(out);
+    free(in);
+}
+
+static void a_communicator_has_its_own_send_buffer(void)
+{
+    enum {
+        BYTES = 100000
+    };
+    expect_errors();
+    void *room = malloc(BYTES + MPI_BSEND_OVERHEAD);
+    unsigned char *message = message_new(rank, BYTES);
+    MPI_Comm_attach_buffer(WORLD, room, BYTES + MPI_BSEND_OVERHEAD);
+    CHECK_ERROR(MPI_Bsend(message, BYTES, MPI_BYTE, NEXT, 0, WORLD), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Bsend(message, BYTES, MPI_BYTE, NEXT, 0, WORLD), MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Bsend(message, 1, MPI_BYTE, 0, 0, MPI_COMM_SELF), MPI_ERR_BUFFER);
+    free(message);
+    MPI_Comm_iflush_buffer(WORLD, requests);
+    MPI_Barrier(WORLD);
+    receive_and_check(PREVIOUS, 0, PREVIOUS, BYTES);
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+    void *detached;
+    int bytes;
+    MPI_Comm_detach_buffer(WORLD, &detached, &bytes);
+    CHECK(detached == room && bytes == BYTES + MPI_BSEND_OVERHEAD);
+    free(room);
+}
+
+RUN_TESTS(TEST(each_form_reports_just_what_has_finished),
+          TEST(one_failure_among_many_shows_in_its_status), TEST(a_freed_send_still_arrives),
+          TEST(a_generalized_request_calls_back), TEST(partitions_travel_as_they_are_ready),
+          TEST(a_communicator_has_its_own_send_buffer))
