@@ -36,6 +36,30 @@ typedef _Complex float quad_complex __attribute__((mode(TC)));
 #define BOR(a, b) ((a) | (b))
 #define BXOR(a, b) ((a) ^ (b))
 
+/* A bfloat16 is the upper half of a float. */
+union float_bits {
+    uint32_t bits;
+    float value;
+};
+
+static float widen(uint16_t half)
+{
+    return (union float_bits){.bits = (uint32_t)half << 16}.value;
+}
+
+/* Rounds to the nearest, and a tie to even. Arithmetic on widened values leaves the lower half of a
+ * NaN zero, so it stays one. */
+static uint16_t narrow(float value)
+{
+    uint32_t bits = (union float_bits){.value = value}.bits;
+    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+#define BFLOAT_SUM(a, b) narrow(widen(a) + widen(b))
+#define BFLOAT_PROD(a, b) narrow(widen(a) * widen(b))
+#define BFLOAT_MIN(a, b) narrow(MIN(widen(a), widen(b)))
+#define BFLOAT_MAX(a, b) narrow(MAX(widen(a), widen(b)))
+
 /* The lists below call X(set, number, operation, type, formula) for each loop. */
 #define ORDERED(X, set, number, type) X(set, number, MIN, type, MIN) X(set, number, MAX, type, MAX)
 #define RING(X, set, number, type) X(set, number, SUM, type, SUM) X(set, number, PROD, type, PROD)
@@ -77,6 +101,10 @@ typedef _Complex float quad_complex __attribute__((mode(TC)));
 #define SCALAR_LOOPS(X, set)                                                                       \
     INTEGER(X, set, INT128, __int128, uint128)                                                     \
     HALF_LOOPS(X, set)                                                                             \
+    X(set, BFLOAT, SUM, uint16_t, BFLOAT_SUM)                                                      \
+    X(set, BFLOAT, PROD, uint16_t, BFLOAT_PROD)                                                    \
+    X(set, BFLOAT, MIN, uint16_t, BFLOAT_MIN)                                                      \
+    X(set, BFLOAT, MAX, uint16_t, BFLOAT_MAX)                                                      \
     REAL(X, set, LONG_DOUBLE, long double)                                                         \
     REAL(X, set, QUAD, quad)                                                                       \
     X(set, FLOAT_COMPLEX, PROD, float _Complex, PROD)                                              \

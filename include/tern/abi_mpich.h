@@ -200,6 +200,8 @@ int MPIR_Dup_fn(MPI_Comm comm, int keyval, void *extra_state, void *value_in, vo
 #define MPI_UNSIGNED_LONG ((MPI_Datatype)0x4c000808)
 #define MPI_UNSIGNED_LONG_LONG ((MPI_Datatype)0x4c000819)
 #define MPI_UNSIGNED_SHORT ((MPI_Datatype)0x4c000204)
+#define MPIX_BFLOAT16 ((MPI_Datatype)0x4c00024c)
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x4c000246)
 #define MPI_WCHAR ((MPI_Datatype)0x4c00040e)
 
 /* Special ranks, tags and values. */

@@ -108,6 +108,24 @@ static void packed_data_is_sent_and_external32_is_big_endian(void)
     CHECK(used == 12 && memcmp(packed, "\xff\xff\xff\xfe\x3f\xf0\0\0\0\0\0", 12) == 0);
 }
 
+/* Programs built with MPICH have these handles compiled in. */
+static void the_16_bit_reals_of_the_mpich_abi_are_reduced(void)
+{
+#ifdef MPIX_BFLOAT16
+    /* 256 + 1 and 256 + 3 are ties, and 1 + 2 is exact. */
+    uint16_t sums[] = {0x4380, 0x4380, 0x3f80};
+    MPI_Reduce_local((uint16_t[]){0x3f80, 0x4040, 0x4000}, sums, 3, MPIX_BFLOAT16, MPI_SUM);
+    CHECK(sums[0] == 0x4380 && sums[1] == 0x4382 && sums[2] == 0x4040);
+    MPI_Reduce_local((uint16_t[]){0xc000}, sums, 1, MPIX_BFLOAT16, MPI_MIN);
+    CHECK_EQUAL(sums[0], 0xc000);
+    int bytes;
+    MPI_Type_size(MPIX_C_FLOAT16, &bytes);
+    CHECK_EQUAL(bytes, 2);
+#else
+    SKIP_IF(true, "the standard ABI has no such types");
+#endif
+}
+
 static bool is_type_error_saying(int code, const char *words)
 {
     char text[MPI_MAX_ERROR_STRING];
@@ -150,5 +168,6 @@ RUN_TESTS(TEST(negative_and_zero_strides_reverse_and_repeat),
           TEST(absolute_addresses_work_from_the_bottom),
           TEST(contents_outlive_the_types_that_they_name), TEST(a_huge_vector_needs_no_memory),
           TEST(packed_data_is_sent_and_external32_is_big_endian),
+          TEST(the_16_bit_reals_of_the_mpich_abi_are_reduced),
           TEST(uncommitted_and_freed_types_are_named_as_such),
           TEST(bad_arguments_give_their_classes))
