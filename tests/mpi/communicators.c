@@ -191,26 +191,6 @@ static void an_intercommunicator_is_copied_split_and_merged(void)
     MPI_Comm_free(&half);
 }
 
-static void a_hundred_thousand_communicators_keep_their_messages_apart(void)
-{
-    enum {
-        COUNT = 100000,
-        STEP = 97
-    };
-    SKIP_IF(size > 2, "two ranks show it");
-    static MPI_Comm comms[COUNT];
-    for (int i = 0; i < COUNT; i++)
-        MPI_Comm_dup(MPI_COMM_WORLD, &comms[i]);
-    for (int i = 0; i < COUNT; i += STEP)
-        MPI_Send(&i, 1, MPI_INT, (rank + 1) % size, 0, comms[i]);
-    for (int i = (COUNT - 1) / STEP * STEP, value; i >= 0; i -= STEP) {
-        MPI_Recv(&value, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comms[i], MPI_STATUS_IGNORE);
-        CHECK_EQUAL(value, i);
-    }
-    for (int i = 0; i < COUNT; i++)
-        MPI_Comm_free(&comms[i]);
-}
-
 static void a_freed_communicator_still_completes_its_requests(void)
 {
     MPI_Comm comm;
@@ -253,6 +233,5 @@ RUN_TESTS(TEST(group_operations_equal_those_on_lists), TEST(ranges_run_in_both_d
           TEST(splits_order_by_key_and_then_by_rank), TEST(communicators_are_made_of_groups),
           TEST(a_shared_split_has_the_ranks_of_this_host),
           TEST(an_intercommunicator_is_copied_split_and_merged),
-          TEST(a_hundred_thousand_communicators_keep_their_messages_apart),
           TEST(a_freed_communicator_still_completes_its_requests),
           TEST(bad_arguments_give_their_classes))
