@@ -12,7 +12,7 @@ static void ranks_alternate_between_hosts(void)
 
 static void exchange(int peer, int count)
 {
-    uint64_t *sent = malloc(2 * (size_t)count * sizeof *sent);
+    uint64_t *sent = calloc(2 * (size_t)count, sizeof *sent);
     uint64_t *received = sent + count;
     uint64_t state = (uint64_t)rank;
     for (int i = 0; i < count; i++)
