@@ -117,6 +117,20 @@ static void data_is_current_after_shmat(void)
     survives(attach_segment);
 }
 
+/* No event tells of this, and a transfer from next door has the new mapping watched. */
+static void data_is_current_after_shmdt(void)
+{
+    char *buffer = map(NULL, 2 * BYTES, 0);
+    pattern_transfer(buffer, BYTES);
+    attach_segment(buffer);
+    attach_segment(buffer + BYTES);
+    CHECK(shmdt(buffer) == 0 && shmdt(buffer + BYTES) == 0);
+    map(buffer, 2 * BYTES, MAP_FIXED_NOREPLACE);
+    pattern_transfer(buffer + BYTES, BYTES);
+    pattern_transfer(buffer, BYTES);
+    munmap(buffer, 2 * BYTES);
+}
+
 static void data_is_current_after_the_heap_is_trimmed(void)
 {
     int trims = 0;
@@ -285,8 +299,9 @@ static void a_hundred_thousand_buffers_are_evicted(void)
 
 RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed_mapping),
           TEST(data_is_current_after_mremap), TEST(data_is_current_after_madvise),
-          TEST(data_is_current_after_shmat), TEST(data_is_current_after_the_heap_is_trimmed),
-          TEST(data_is_current_after_free), TEST(data_is_current_after_a_file_is_truncated),
+          TEST(data_is_current_after_shmat), TEST(data_is_current_after_shmdt),
+          TEST(data_is_current_after_the_heap_is_trimmed), TEST(data_is_current_after_free),
+          TEST(data_is_current_after_a_file_is_truncated),
           TEST(data_is_current_while_another_thread_unmaps),
           TEST(a_child_keeps_the_rest_of_a_registered_page),
           TEST(neighbouring_pages_may_be_discarded_during_a_transfer),

@@ -41,17 +41,25 @@ static int queue_count;
 static struct range mappings[REMEMBERED_MAPPINGS];
 static unsigned mapping_count;
 
+static void enqueue_range(uintptr_t start, uintptr_t end)
+{
+    if (queue_count < QUEUE_LENGTH) {
+        queue[queue_count++] = (struct range){start, end};
+    } else {
+        queue[0] = EVERYTHING;
+        queue_count = 1;
+    }
+}
+
+/* Where pages move to, others may have left with no event, by shmat and shmdt. */
 static void enqueue(const struct uffd_msg *message)
 {
-    struct range range = {message->arg.remove.start, message->arg.remove.end};
-    if (message->event == UFFD_EVENT_REMAP)
-        range = (struct range){message->arg.remap.from,
-                               message->arg.remap.from + message->arg.remap.len};
-    if (queue_count == QUEUE_LENGTH) {
-        queue_count = 0;
-        range = EVERYTHING;
+    if (message->event == UFFD_EVENT_REMAP) {
+        enqueue_range(message->arg.remap.from, message->arg.remap.from + message->arg.remap.len);
+        enqueue_range(message->arg.remap.to, message->arg.remap.to + message->arg.remap.len);
+    } else {
+        enqueue_range(message->arg.remove.start, message->arg.remove.end);
     }
-    queue[queue_count++] = range;
 }
 
 static void *read_events(UNUSED void *argument)
@@ -148,13 +156,18 @@ static void report_changes(monitor_listener *changed)
 
 /* An address can be mapped again before its event is read. The kernel refuses this empty change
  * while any event is unread, and for pages that are not watched. */
-bool monitor_confirm(struct range range, monitor_listener *changed)
+static bool is_settled(struct range range)
 {
     uintptr_t page = getpagesize();
     uintptr_t first = range.start & -page;
     struct uffdio_writeprotect nothing = {.range = {first, round_up(range.end, page) - first},
                                           .mode = UFFDIO_WRITEPROTECT_MODE_DONTWAKE};
-    bool settled = ioctl(events_fd, UFFDIO_WRITEPROTECT, &nothing) == 0;
+    return ioctl(events_fd, UFFDIO_WRITEPROTECT, &nothing) == 0;
+}
+
+bool monitor_confirm(struct range range, monitor_listener *changed)
+{
+    bool settled = is_settled(range);
     report_changes(changed);
     return settled;
 }
@@ -169,13 +182,17 @@ static bool is_remembered(struct range range)
 }
 
 /* Watching a part would split the mapping, and the user's mremap of it would then fail. */
-static bool watch_mapping(struct range mapping, const char *details)
+static bool watch_mapping(struct range mapping, const char *details, monitor_listener *changed)
 {
     char permissions[5];
     char inode[3];
     if (sscanf(details, "%4s %*s %*s %2s", permissions, inode) != 2 || permissions[3] != 'p' ||
         strcmp(inode, "0") != 0)
         return false;
+    /* shmat and shmdt replace watched pages with no event. Once this mapping is watched, nothing
+     * would show that it is new. */
+    if (!is_settled((struct range){mapping.start, mapping.start + 1}))
+        report(mapping, changed);
     struct uffdio_register request = {.range = {mapping.start, mapping.end - mapping.start},
                                       .mode = UFFDIO_REGISTER_MODE_WP};
     if (ioctl(events_fd, UFFDIO_REGISTER, &request) != 0)
@@ -184,7 +201,7 @@ static bool watch_mapping(struct range mapping, const char *details)
     return true;
 }
 
-static bool watch_mappings(struct range range)
+static bool watch_mappings(struct range range, monitor_listener *changed)
 {
     FILE *list = fopen("/proc/self/maps", "re");
     if (!list)
@@ -197,7 +214,7 @@ static bool watch_mappings(struct range range)
         mapping.end = strtoumax(rest + 1, &rest, 16);
         if (mapping.end <= range.start)
             continue;
-        if (mapping.start > range.start || !watch_mapping(mapping, rest))
+        if (mapping.start > range.start || !watch_mapping(mapping, rest, changed))
             break;
         range.start = mapping.end;
     }
@@ -215,7 +232,7 @@ bool monitor_watch(struct range range, monitor_listener *changed)
     if (is_remembered(range) && monitor_confirm(range, changed) && is_remembered(range))
         return true;
     report_changes(changed);
-    return watch_mappings(range);
+    return watch_mappings(range, changed);
 }
 
 bool monitor_is_denied(void)
