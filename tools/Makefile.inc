@@ -23,7 +23,10 @@ mpiexec_LDFLAGS = -Wl,--as-needed
 tern_info_SOURCES = tools/tern_info.c
 tern_info_LDADD = libneutral.la
 
-dist_man1_MANS = docs/man/mpicc.1 docs/man/mpiexec.1 docs/man/tern-info.1
+dist_man1_MANS = docs/man/mpicc.1 docs/man/mpiexec.1 docs/man/tern-bench.1 docs/man/tern-info.1
+
+# The scripts find the tests by themselves, so whole folders go into a release.
+EXTRA_DIST += .clang-format .clang-tidy docs scripts tests
 
 # Wrappers and pkg-config files hold the installed paths, so they are made at installation.
 EXTRA_DIST += tools/wrappers/wrapper.in tools/wrappers/tern.pc.in

@@ -115,6 +115,13 @@ class Deaths(TestCase):
     def test_of_a_rank(self):
         self.assertIn("was killed by signal 9", self.kill_at_depth(3))
 
+    def test_of_the_last_rank_takes_its_detached_children_along(self):
+        script = "setsid sleep 60 >/dev/null 2>&1 & exit $0"
+        failed, succeeded = (self.start("sh", "-c", script, status) for status in (3, 0))
+        self.assertEqual((failed.wait(), succeeded.wait()), (3, 0))
+        self.assert_gone(failed)
+        self.assert_soon(lambda: len(processes(succeeded)) == 1, 10, "a detached child was killed")
+
     def test_of_some_jobs_among_many_harms_no_other_and_leaves_no_file(self):
         chance = random.Random(1)
         before = set(os.listdir("/dev/shm"))

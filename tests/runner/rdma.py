@@ -13,7 +13,7 @@ from .tally import Tally
 
 VERBS = suite.Variant("rdma", ["TERN_TRANSPORTS=verbs"], smallest_size=True)
 RESULT = re.compile(r"^=begin (\d+)\n(.*?)^=end (\d+) (\d+) (\d+)$", re.MULTILINE | re.DOTALL)
-SLOW_SECONDS = 15
+SLOW_SECONDS = 30
 
 
 def has_device() -> bool:

@@ -82,7 +82,7 @@ void proxy_run(void)
         loop_turn();
     }
     /* After a job that went well, what a rank has detached on purpose may live on. */
-    if (is_ending)
+    if (is_ending || ranks_have_failed())
         guard_sweep();
     proxy_send(&(struct message){.type = MESSAGE_DONE});
     while (parent.out.length) {

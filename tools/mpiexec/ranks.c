@@ -35,6 +35,7 @@ static int rank_count;
 static int ending_signal;
 static int64_t kill_time;
 static bool were_killed;
+static bool have_failed;
 
 static struct {
     int fd;
@@ -212,6 +213,7 @@ void ranks_reaped(pid_t pid, int status)
     if (rank == ranks + rank_count)
         return;
     rank->has_exited = true;
+    have_failed |= status != 0;
     /* Its last words come before the news of its death. */
     drain(&rank->streams[0]);
     drain(&rank->streams[1]);
@@ -223,6 +225,11 @@ void ranks_reaped(pid_t pid, int status)
     };
     proxy_send(&(struct message){MESSAGE_EXIT, rank->number, status, sizeof report,
                                  (const char *)&report});
+}
+
+bool ranks_have_failed(void)
+{
+    return have_failed;
 }
 
 bool ranks_are_finished(void)
