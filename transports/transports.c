@@ -175,6 +175,21 @@ static void connect_peer(struct peer *peer)
         peer_attach(peer, connect_by_card(peer));
 }
 
+/* A node's first rank speaks for all, unless it had better luck. */
+static void explain_lone_failures(void)
+{
+    for (int choice = VERBS; choice < CHOICES && job.local_rank > 0; choice++) {
+        if (has_opened(&own_card, choice) || !choices[choice].why_not[0])
+            continue;
+        int first = 0;
+        while (job_node_of(first) != job_node_of(job.rank))
+            first++;
+        const struct card card = read_card(peer_at(first));
+        if (has_opened(&card, choice))
+            log_line("not using %s: %s", choices[choice].name, choices[choice].why_not);
+    }
+}
+
 void transports_start(void)
 {
     read_allowed_transports();
@@ -188,6 +203,7 @@ void transports_start(void)
 
     char card[JOB_CARD_BYTES];
     job_publish_card(card, transports_card_of(peer_at(job.rank), card));
+    explain_lone_failures();
 }
 
 static void explain_choice(int choice, FILE *line)

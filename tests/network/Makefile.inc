@@ -1,6 +1,7 @@
 # The Python drivers here compile their MPI programs with the installed mpicc.
 EXTRA_DIST += \
 	tests/network/cache.c \
+	tests/network/cm_strangers.c \
 	tests/network/guests.py \
 	tests/network/jobs.py \
 	tests/network/late_receiver.c \

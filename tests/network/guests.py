@@ -11,7 +11,7 @@ from pathlib import Path
 from tests.network.jobs import Job, limit_locked_memory, program
 from tests.support import MPIEXEC, TOP, slow
 
-PROGRAMS = ["cache", "late_receiver", "traffic"]
+PROGRAMS = ["cache", "cm_strangers", "late_receiver", "traffic"]
 COUNTERS = Path("/sys/class/infiniband/rxe0/ports/1/hw_counters")
 
 
@@ -48,6 +48,9 @@ class TwoGuests(unittest.TestCase):
     @slow
     def test_datagrams_connect_without_rdma_cm(self):
         self.assertEqual(all_pairs(TERN_VERBS_RDMA_CM="no").passed().counts("verbs to #"), [1, 1])
+
+    def test_strangers_at_rdma_cm_harm_nothing(self):
+        run("cm_strangers").passed()
 
     def test_unequal_mtus_and_gid_tables(self):
         self.change("ip link set eth0 mtu 1500", "ip link set eth0 mtu 9000")

@@ -8,7 +8,7 @@ from tests import support
 
 
 def program(name):
-    return support.compiled(f"tests/network/{name}.c", "-pthread")
+    return support.compiled(f"tests/network/{name}.c", "-pthread", "-Wl,--as-needed", "-lrdmacm")
 
 
 def limit_locked_memory(kibibytes):

@@ -5,7 +5,7 @@ import re
 import unittest
 
 from tests.network.jobs import Job, limit_locked_memory, program
-from tests.support import BUILD, MPIEXEC, TOP, slow
+from tests.support import BUILD, MPIEXEC, PREFIX, TOP, slow
 
 STANDIN = [TOP / "tests/standin/run", BUILD]
 
@@ -142,6 +142,18 @@ class Ports(unittest.TestCase):
             job = all_pairs(2, TERN_TRANSPORTS="verbs,tcp", **environment).passed()
             self.assertEqual(len(re.findall(f"not using verbs: .*{cause}", job.output)), 1)
             self.assertEqual(job.counts("tcp to # rank"), [1, 1])
+
+    def test_one_rank_alone_may_lack_the_device(self):
+        only_last = ["sh", "-c", '[ "$PMI_RANK" = 2 ] && export STANDIN_FAIL=port; exec "$@"', "_"]
+        job = all_pairs(3, prefix=only_last, TERN_TRANSPORTS="verbs,tcp").passed()
+        self.assertEqual(job.counts("rank # .*not using verbs"), [2])
+        self.assertEqual(sorted(job.counts("tcp to # rank")), [1, 1, 2])
+        self.assertEqual(job.counts("verbs to # rank"), [1, 1])
+
+    def test_tern_info_judges_each_port(self):
+        job = Job([*STANDIN, PREFIX / "bin/tern-info"], STANDIN_DEVICES=2, TERN_VERBS_PORTS="*_1")
+        self.assertIn("standin_1:1: usable: InfiniBand, 100 Gb/s, MTU 4096, LID", job.output)
+        self.assertIn("standin_0:1: not usable: TERN_VERBS_PORTS leaves it out", job.output)
 
     def test_a_job_on_one_node_ignores_an_unusable_device(self):
         job = all_pairs(2, TERN_TRANSPORTS="shm,verbs,tcp", STANDIN_FAIL="port", TERN_REPORT=0)
