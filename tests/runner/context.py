@@ -22,7 +22,7 @@ class Context:
 def run(command: list[str], seconds: float) -> tuple[int, str]:
     """Returns the status, 124 if time ran out, and both streams as one text."""
     result = subprocess.run(
-        ["timeout", "--kill-after=5", str(seconds), *command],
+        ["timeout", "--foreground", "--kill-after=5", str(seconds), *command],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
