@@ -1,0 +1,18 @@
+bin_PROGRAMS += tern-bench
+tern_bench_SOURCES = \
+	perf/tern-bench/bench.h \
+	perf/tern-bench/collectives.c \
+	perf/tern-bench/data.c \
+	perf/tern-bench/files.c \
+	perf/tern-bench/main.c \
+	perf/tern-bench/one_sided.c \
+	perf/tern-bench/options.c \
+	perf/tern-bench/pairs.c
+tern_bench_LDADD = libmpi.la
+
+exampledir = $(docdir)/examples
+dist_example_DATA = \
+	examples/groups.c \
+	examples/pi.c \
+	examples/scatter_gather.c \
+	examples/send_modes.c
