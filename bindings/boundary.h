@@ -51,6 +51,13 @@ _Noreturn void boundary_missing(const char *function) COLD;
 
 void refuse_rank(const struct comm *comm, int rank, const char *name) COLD;
 
+/* Programs written for MPICH describe an empty buffer with the null datatype. */
+ALWAYS_INLINE struct datatype *type_or_empty(struct datatype *type, MPI_Datatype handle,
+                                             int64_t count)
+{
+    return unlikely(!type) && handle == MPI_DATATYPE_NULL && count == 0 ? datatype_byte : type;
+}
+
 ALWAYS_INLINE int check_pointer(const void *pointer, const char *name)
 {
     return likely(pointer) ? MPI_SUCCESS : error_raise(MPI_ERR_ARG, "%s is a null pointer", name);

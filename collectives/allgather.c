@@ -3,7 +3,8 @@
 #include "collectives/packed.h"
 
 /* Each block goes around the ring: p - 1 rounds, between neighbours only. */
-static void allgather_ring(struct coll *coll, const struct team *team, const struct blocks *blocks)
+static NOINLINE void allgather_ring(struct coll *coll, const struct team *team,
+                                    const struct blocks *blocks)
 {
     for (int round = 0; round < team->size - 1; round++) {
         coll_wait(coll);
@@ -35,8 +36,8 @@ static void double_shares(struct coll *coll, const struct team *team, const stru
 }
 
 /* Across nodes, only their leaders take part in the rounds. */
-static void allgather_bruck(struct coll *coll, const struct team *team, const struct blocks *blocks,
-                            struct buffer own)
+static NOINLINE void allgather_bruck(struct coll *coll, const struct team *team,
+                                     const struct blocks *blocks, struct buffer own)
 {
     const struct nodes *nodes = team->nodes;
     struct packed *packed =
@@ -65,7 +66,7 @@ static int64_t mean_block_bytes(const struct blocks *blocks, int count)
     return total / count;
 }
 
-static void issue_allgather(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_allgather(struct coll *coll, const struct coll_call *call)
 {
     const struct team *team = coll->team;
     const struct blocks *blocks = &call->receive;

@@ -3,8 +3,8 @@
 #include "collectives/reduction.h"
 
 /* Everybody sends to everybody and applies the tree: one round of p - 1 vectors. */
-static void allreduce_direct(struct coll *coll, const struct team *team, void *out, const void *in,
-                             int64_t count)
+static NOINLINE void allreduce_direct(struct coll *coll, const struct team *team, void *out,
+                                      const void *in, int64_t count)
 {
     for (int distance = 1; distance < team->size; distance++)
         coll_send(coll, team, team_rank_at(team, distance), coll_items(coll, in, count));
@@ -12,8 +12,8 @@ static void allreduce_direct(struct coll *coll, const struct team *team, void *o
 }
 
 /* Through member 0: the fewest messages. */
-static void allreduce_linear(struct coll *coll, const struct team *team, void *out, const void *in,
-                             int64_t count)
+static NOINLINE void allreduce_linear(struct coll *coll, const struct team *team, void *out,
+                                      const void *in, int64_t count)
 {
     reduce_steps(coll, team, out, in, count, 0);
     coll_wait(coll);
@@ -29,8 +29,8 @@ static struct buffer slice_of(const struct coll *coll, const struct team *team, 
 }
 
 /* Each member reduces one slice and hands it to all: two rounds, which move the vector twice. */
-static void allreduce_pairwise(struct coll *coll, const struct team *team, void *out,
-                               const void *in, int64_t count)
+static NOINLINE void allreduce_pairwise(struct coll *coll, const struct team *team, void *out,
+                                        const void *in, int64_t count)
 {
     struct buffer own = slice_of(coll, team, out, count, team->rank);
     for (int distance = 1; distance < team->size; distance++) {
@@ -90,8 +90,8 @@ ALWAYS_INLINE void allreduce_in_places(struct coll *coll, const struct team *tea
     }
 }
 
-static void allreduce_by_node(struct coll *coll, const struct nodes *nodes, void *out,
-                              const void *in, int64_t count)
+static NOINLINE void allreduce_by_node(struct coll *coll, const struct nodes *nodes, void *out,
+                                       const void *in, int64_t count)
 {
     reduce_steps(coll, &nodes->node, out, in, count, 0);
     coll_wait(coll);
@@ -118,7 +118,7 @@ void allreduce_steps(struct coll *coll, const struct team *team, void *out, cons
         allreduce_pairwise(coll, team, out, in, count);
 }
 
-static void issue_allreduce(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_allreduce(struct coll *coll, const struct coll_call *call)
 {
     struct buffer out = call->receive.first;
     coll_use_operator(coll, call->op, out.type);

@@ -55,8 +55,8 @@ static void issue_move(struct coll *coll, struct hop hop)
 }
 
 /* Bruck's algorithm: ceil(log2 p) rounds, in each of which half of the blocks travel. */
-static void alltoall_bruck(struct coll *coll, const struct team *team, const struct blocks *sent,
-                           const struct blocks *received)
+static NOINLINE void alltoall_bruck(struct coll *coll, const struct team *team,
+                                    const struct blocks *sent, const struct blocks *received)
 {
     int size = team->size;
     int64_t unit = buffer_bytes(received->first);
@@ -140,8 +140,8 @@ static void exchange_among_leaders(struct coll *coll, const struct nodes *nodes,
 }
 
 /* Leaders collect their node's blocks, so that one message passes between two nodes. */
-static void alltoall_by_node(struct coll *coll, const struct team *team, const struct blocks *sent,
-                             const struct blocks *received)
+static NOINLINE void alltoall_by_node(struct coll *coll, const struct team *team,
+                                      const struct blocks *sent, const struct blocks *received)
 {
     const struct team *node = &team->nodes->node;
     int64_t unit = buffer_bytes(received->first);
@@ -182,8 +182,8 @@ static void alltoall_steps(struct coll *coll, const struct team *team, const str
     }
 }
 
-static void alltoall_in_place(struct coll *coll, const struct team *team,
-                              const struct blocks *blocks)
+static NOINLINE void alltoall_in_place(struct coll *coll, const struct team *team,
+                                       const struct blocks *blocks)
 {
     if (blocks->each || buffer_bytes(blocks->first) > MOST_COPIED / team->size) {
         alltoall_by_swapping(coll, team, blocks);
@@ -196,7 +196,7 @@ static void alltoall_in_place(struct coll *coll, const struct team *team,
     alltoall_steps(coll, team, &sent, blocks);
 }
 
-static void issue_alltoall(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_alltoall(struct coll *coll, const struct coll_call *call)
 {
     if (unlikely(coll->remote))
         exchange_steps(coll, coll->remote, &call->send, &call->receive, EXCHANGE_WINDOW);

@@ -13,7 +13,7 @@ ALWAYS_INLINE void barrier_direct(struct coll *coll, const struct team *team)
 }
 
 /* Dissemination (Hensgen, Finkel and Manber): ceil(log2 p) rounds of one message. */
-static void barrier_doubling(struct coll *coll, const struct team *team)
+static NOINLINE void barrier_doubling(struct coll *coll, const struct team *team)
 {
     for (int distance = 1; distance < team->size; distance *= 2) {
         coll_wait(coll);
@@ -32,13 +32,13 @@ static void report_to_first(struct coll *coll, const struct team *team)
 }
 
 /* Member 0 hears from all, then releases them: two rounds and 2(p - 1) messages in all. */
-static void barrier_linear(struct coll *coll, const struct team *team)
+static NOINLINE void barrier_linear(struct coll *coll, const struct team *team)
 {
     report_to_first(coll, team);
     bcast_steps(coll, team, NOTHING, 0);
 }
 
-static void barrier_by_node(struct coll *coll, const struct nodes *nodes)
+static NOINLINE void barrier_by_node(struct coll *coll, const struct nodes *nodes)
 {
     report_to_first(coll, &nodes->node);
     if (nodes->node.rank == 0) {
@@ -61,7 +61,7 @@ void barrier_steps(struct coll *coll, const struct team *team)
         barrier_doubling(coll, team);
 }
 
-static void issue_barrier(struct coll *coll, UNUSED const struct coll_call *call)
+ALWAYS_INLINE void issue_barrier(struct coll *coll, UNUSED const struct coll_call *call)
 {
     barrier_steps(coll, coll->team);
     if (likely(!coll->remote))

@@ -18,7 +18,8 @@ static int distance_from(const struct team *team, int root)
 }
 
 /* Binomial tree: ceil(log2 p) rounds of the whole message. */
-static void bcast_tree(struct coll *coll, const struct team *team, struct buffer data, int root)
+static NOINLINE void bcast_tree(struct coll *coll, const struct team *team, struct buffer data,
+                                int root)
 {
     int place = distance_from(team, root);
     int span = place ? place & -place : 2 << (31 - __builtin_clz(team->size));
@@ -62,7 +63,8 @@ static void pass_pieces(struct coll *coll, const struct team *team, struct buffe
 }
 
 /* Members may describe the data with different types, so pieces are cut from its bytes. */
-static void bcast_ring(struct coll *coll, const struct team *team, struct buffer data, int root)
+static NOINLINE void bcast_ring(struct coll *coll, const struct team *team, struct buffer data,
+                                int root)
 {
     void *start;
     if (buffer_is_contiguous(data, &start)) {
@@ -78,7 +80,8 @@ static void bcast_ring(struct coll *coll, const struct team *team, struct buffer
         coll_copy(coll, data, run);
 }
 
-static void bcast_by_node(struct coll *coll, const struct team *team, struct buffer data, int root)
+static NOINLINE void bcast_by_node(struct coll *coll, const struct team *team, struct buffer data,
+                                   int root)
 {
     const struct nodes *nodes = team->nodes;
     int root_node = nodes->node_of[root];
@@ -110,7 +113,7 @@ void bcast_steps(struct coll *coll, const struct team *team, struct buffer data,
         bcast_ring(coll, team, data, root);
 }
 
-static void issue_bcast(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_bcast(struct coll *coll, const struct coll_call *call)
 {
     struct buffer data = call->receive.first;
     if (likely(!coll->remote)) {

@@ -2,8 +2,8 @@
 #include "collectives/algorithms.h"
 
 /* The sides of an intercommunicator differ in size, so they have no rounds in common. */
-static void exchange_across(struct coll *coll, const struct team *remote, const struct blocks *sent,
-                            const struct blocks *received)
+static NOINLINE void exchange_across(struct coll *coll, const struct team *remote,
+                                     const struct blocks *sent, const struct blocks *received)
 {
     for (int turn = 0; turn < remote->size; turn++) {
         int rank = (remote->rank + turn) % remote->size;

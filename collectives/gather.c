@@ -26,7 +26,7 @@ ALWAYS_INLINE void gather_linear(struct coll *coll, const struct coll_call *call
 
 /* Binomial trees within the nodes and then among them, to member 0, which passes all to the root.
  */
-static void gather_tree(struct coll *coll, const struct coll_call *call)
+static NOINLINE void gather_tree(struct coll *coll, const struct coll_call *call)
 {
     const struct team *team = coll->team;
     const struct nodes *nodes = team->nodes;
@@ -50,7 +50,7 @@ static void gather_tree(struct coll *coll, const struct coll_call *call)
     coll_do(coll, packed_empty, packed);
 }
 
-static void issue_gather(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_gather(struct coll *coll, const struct coll_call *call)
 {
     if (!coll->remote &&
         coll_choose(COLL_GATHER, coll->team, buffer_bytes(call->send.first)) == ALGORITHM_TREE)

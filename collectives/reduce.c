@@ -50,8 +50,8 @@ static void reduce_in_one_tree(struct coll *coll, const struct team *team, void 
         tree_halve_and_gather(coll, team, &tree, out, in, count);
 }
 
-static void reduce_by_node(struct coll *coll, const struct team *team, void *out, const void *in,
-                           int64_t count, int root)
+static NOINLINE void reduce_by_node(struct coll *coll, const struct team *team, void *out,
+                                    const void *in, int64_t count, int root)
 {
     const struct nodes *nodes = team->nodes;
     int root_leader = nodes_leader(nodes, nodes->node_of[root]);
@@ -95,7 +95,7 @@ void reduce_across_steps(struct coll *coll, void *out, const void *in, int64_t c
         coll_receive(coll, coll->remote, 0, coll_items(coll, out, count));
 }
 
-static void issue_reduce(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_reduce(struct coll *coll, const struct coll_call *call)
 {
     struct buffer in = call->send.first;
     if (call->root == MPI_PROC_NULL)

@@ -26,8 +26,8 @@ static void scatter_linear(struct coll *coll, const struct team *team, const str
 }
 
 /* The root passes all to member 0. Binomial trees go on among the nodes and then within them. */
-static void scatter_tree(struct coll *coll, const struct team *team, const struct blocks *blocks,
-                         struct buffer own, int root)
+static NOINLINE void scatter_tree(struct coll *coll, const struct team *team,
+                                  const struct blocks *blocks, struct buffer own, int root)
 {
     const struct nodes *nodes = team->nodes;
     struct packed *packed =
@@ -56,7 +56,7 @@ void scatter_steps(struct coll *coll, const struct team *team, const struct bloc
         scatter_linear(coll, team, blocks, own, root, is_listed);
 }
 
-static void issue_scatter(struct coll *coll, const struct coll_call *call)
+ALWAYS_INLINE void issue_scatter(struct coll *coll, const struct coll_call *call)
 {
     const struct team *team = coll->remote ? coll->remote : coll->team;
     scatter_steps(coll, team, &call->send, call->receive.first, call->root, false);

@@ -58,7 +58,9 @@ static void finish_part(struct request *request)
     struct coll *coll = request->context;
     if (unlikely(request->outcome.error || request->outcome.bytes != request->capacity) &&
         part->is_receive)
-        note_mismatch(coll, rank_of(coll, part), request->length, request->capacity);
+        note_mismatch(coll, rank_of(coll, part),
+                      request->outcome.error ? request->length : request->outcome.bytes,
+                      request->capacity);
     LIST_REMOVE(part, link);
     LIST_INSERT_HEAD(&free_parts, part, link);
     if (coll->is_parked && LIST_EMPTY(&coll->parts))

@@ -31,6 +31,8 @@ struct endpoint {
     uint32_t max_packet; /* a multiple of 64, at least TRANSPORT_MIN_PACKET */
     /* If not 0, payloads are cut into parts as small as this, so that both ends copy at once. */
     uint32_t min_part;
+    /* Set if reserve and commit just write to a ring (core/ring.h): then core may skip them. */
+    struct ring_writer *writer;
 };
 
 /* Memory that peers may reach. Each transport defines its own record behind this pointer. */

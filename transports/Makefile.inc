@@ -1,7 +1,6 @@
 neutral_sources += \
-	core/transport.h \
+	core/ring.h core/transport.h \
 	transports/self/self.c \
-	transports/shm/ring.h \
 	transports/shm/segment.c transports/shm/segment.h \
 	transports/shm/shm.c \
 	transports/transports.c transports/transports.h

@@ -19,6 +19,7 @@ class Boundary:
         self.handles_out: list[str] = []  # stored even if the body fails
         self.values_out: list[str] = []
         self.in_buffers = self.check_buffers()
+        self.counts = self.counts_of_types()
         for parameter in sorted(function.parameters, key=lambda p: not self.has_handler(p)):
             self.convert(parameter)
         self.arguments += [self.argument(p) for p in function.parameters if not p.for_form]
@@ -43,6 +44,14 @@ class Boundary:
                                    f'{datatype.name}_, "{buffer.name}"));')
                 covered |= {count.name, datatype.name}
         return covered
+
+    def counts_of_types(self) -> dict[str, str]:
+        """The count that goes with each datatype that describes a buffer."""
+        parameters = self.function.parameters
+        return {datatype.name: count.name
+                for buffer, count, datatype in zip(parameters, parameters[1:], parameters[2:])
+                if buffer.kind_name.endswith("_buffer")
+                and (count.kind_name, datatype.kind_name) == ("count", "datatype")}
 
     @staticmethod
     def is_object(parameter: Parameter) -> bool:
@@ -83,6 +92,9 @@ class Boundary:
             return
         value = name if parameter.direction == "in" else f"*{name}"
         self.conversions.append(f"{variable} = handle_find({kind.table}, HANDLE_BITS({value}));")
+        if name in self.counts:
+            count = self.counts[name]
+            self.conversions.append(f"{name}_ = type_or_empty({name}_, {name}, {count});")
         if parameter.checked:
             found = f"{name}_"
             if parameter.kind_name == "hints":
@@ -154,7 +166,14 @@ class Boundary:
 def definition(function: Function) -> list[str]:
     body = [f"    {statement}" for statement in Boundary(function).statements()]
     alias = f'{signature(function, "MPI")} __attribute__((weak, alias("PMPI_{function.name}")));'
-    return for_its_abi(function, ["", signature(function, "PMPI"), "{", *body, "}", alias])
+    general = []
+    if "short" in function.flags:
+        general = ["", f'static NOINLINE {signature(function, "general")}', "{", *body, "}"]
+        arguments = ", ".join(parameter.name for parameter in function.parameters)
+        body = [f'    if (likely(short_{function.flags["short"]}({arguments})))',
+                "        return MPI_SUCCESS;", f"    return general_{function.name}({arguments});"]
+    return for_its_abi(function,
+                       [*general, "", signature(function, "PMPI"), "{", *body, "}", alias])
 
 
 def source(chapter: Chapter) -> str:

@@ -9,7 +9,8 @@ from .kinds import KINDS, Kind
 
 ENTRY = re.compile(r"(\w+)\((.*)\)(?: -> (\w+)(?:\[([\w, ]+)\])?)?((?: \+[\w:]+)*)")
 PARAMETER = re.compile(r'(?:(\w+): )?(?:(out|inout) )?(\w+|"[^"]+")(\?)?(?:\[(\w*)\])?')
-FLAGS = {"large", "forms", "wide", "generic", "immediate", "no_handler", "returns", "mpich"}
+FLAGS = {"large", "forms", "wide", "generic", "immediate", "short", "no_handler", "returns",
+         "mpich"}
 
 
 class TableError(Exception):

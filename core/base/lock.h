@@ -26,11 +26,22 @@ void lock_enable_bias(void);
 void lock_acquire_mutex(void);
 void lock_release_mutex(void);
 
-ALWAYS_INLINE void lock_acquire(void)
+/* If this fails, lock_acquire must follow. */
+ALWAYS_INLINE bool lock_try_bias(void)
 {
     atomic_store_explicit(&this_thread.inside, true, memory_order_relaxed);
     atomic_signal_fence(memory_order_seq_cst);
-    if (unlikely(!atomic_load_explicit(&this_thread.biased, memory_order_acquire)))
+    return atomic_load_explicit(&this_thread.biased, memory_order_acquire);
+}
+
+ALWAYS_INLINE void lock_release_bias(void)
+{
+    atomic_store_explicit(&this_thread.inside, false, memory_order_release);
+}
+
+ALWAYS_INLINE void lock_acquire(void)
+{
+    if (unlikely(!lock_try_bias()))
         lock_acquire_mutex();
 }
 
@@ -39,7 +50,7 @@ ALWAYS_INLINE void lock_release(void)
     if (unlikely(this_thread.holds_mutex))
         lock_release_mutex();
     else
-        atomic_store_explicit(&this_thread.inside, false, memory_order_release);
+        lock_release_bias();
 }
 
 /* Whether another thread asks for the lock. A holder that waits must then call lock_give_way. */

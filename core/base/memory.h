@@ -13,16 +13,38 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 void *memory_duplicate(const void *block, size_t bytes) __attribute__((malloc, returns_nonnull));
 char *memory_string(const char *text) __attribute__((malloc, returns_nonnull));
 
-/* memcpy without the call for the few words that most messages hold. Takes NULL with 0 bytes. */
-ALWAYS_INLINE void memory_copy(void *to, const void *from, size_t bytes)
+enum {
+    MEMORY_FEW_BYTES = 48
+};
+
+/* Copies the first and the last `part` bytes, which may overlap. */
+ALWAYS_INLINE void memory_copy_ends(void *to, const void *from, size_t bytes, size_t part)
+{
+    memcpy(to, from, part);
+    memcpy((char *)to + bytes - part, (const char *)from + bytes - part, part);
+}
+
+/* memcpy without the call, for up to MEMORY_FEW_BYTES. */
+ALWAYS_INLINE void memory_copy_few(void *to, const void *from, size_t bytes)
 {
     if (likely(bytes - 8 <= 8)) {
-        memcpy(to, from, 8);
-        memcpy((char *)to + bytes - 8, (const char *)from + bytes - 8, 8);
-    } else if (bytes - 4 < 4) {
-        memcpy(to, from, 4);
-        memcpy((char *)to + bytes - 4, (const char *)from + bytes - 4, 4);
+        memory_copy_ends(to, from, bytes, 8);
+    } else if (bytes > 16) {
+        memory_copy_ends(to, from, bytes, 16);
+        memcpy((char *)to + bytes / 2 - 8, (const char *)from + bytes / 2 - 8, 16);
+    } else if (bytes >= 4) {
+        memory_copy_ends(to, from, bytes, 4);
     } else if (bytes) {
-        memcpy(to, from, bytes);
+        memory_copy_ends(to, from, bytes, 1);
+        ((char *)to)[bytes / 2] = ((const char *)from)[bytes / 2];
     }
+}
+
+/* Most messages hold a few words. Takes NULL with 0 bytes. */
+ALWAYS_INLINE void memory_copy(void *to, const void *from, size_t bytes)
+{
+    if (likely(bytes <= MEMORY_FEW_BYTES))
+        memory_copy_few(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
 }

@@ -62,8 +62,8 @@ struct buffer {
 /* MPI_BYTE, MPI_INT and MPI_INT64_T, for the library's own messages. */
 extern HIDDEN struct datatype *datatype_byte, *datatype_int, *datatype_int64;
 
-/* The object of a handle that is known to be valid. */
-static inline struct datatype *datatype_of(MPI_Datatype handle)
+/* NULL if the handle is not valid. */
+ALWAYS_INLINE struct datatype *datatype_of(MPI_Datatype handle)
 {
     return handle_find(OBJECT_DATATYPE, HANDLE_BITS(handle));
 }
@@ -105,6 +105,12 @@ struct datatype *datatype_deserialize(const void *block);
 /* Copies the first `bytes` of one buffer's stream into another's. */
 void buffer_copy(struct buffer to, struct buffer from, int64_t bytes);
 
+/* Whether it is neither null nor MPI_IN_PLACE. */
+ALWAYS_INLINE bool buffer_is_address(const void *base)
+{
+    return (intptr_t)base > 2;
+}
+
 int buffer_check_slowly(const void *base, int64_t count, const struct datatype *type,
                         const char *parameter);
 
@@ -114,9 +120,9 @@ int buffer_check_slowly(const void *base, int64_t count, const struct datatype *
 ALWAYS_INLINE int buffer_check(const void *base, int64_t count, const struct datatype *type,
                                const char *parameter)
 {
-    bool is_address = (intptr_t)base > 2;
     int64_t bytes;
-    if (likely(type && type->committed && count >= 0 && (is_address || (!base && count == 0)) &&
+    if (likely(type && type->committed && count >= 0 &&
+               (buffer_is_address(base) || (!base && count == 0)) &&
                !__builtin_mul_overflow(count, type->size, &bytes)))
         return MPI_SUCCESS;
     return buffer_check_slowly(base, count, type, parameter);

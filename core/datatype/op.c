@@ -30,26 +30,24 @@ static const struct {
 };
 
 static struct op predefined[OPERATIONS];
-static enum instruction_set instruction_set;
+static op_kernel *kernels[OPERATIONS][NUMBERS];
 
 void ops_start(void)
 {
-    instruction_set = op_loops_best_set();
+    enum instruction_set set = op_loops_best_set();
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {
         struct op *op = &predefined[operation];
-        *op = (struct op){.commutative = operation < OPERATION_REPLACE, .operation = operation};
+        *op = (struct op){.commutative = operation < OPERATION_REPLACE,
+                          .operation = operation,
+                          .families = operations[operation].families,
+                          .kernels = kernels[operation]};
+        for (enum number number = 0; op->families && number < NUMBERS; number++)
+            op->kernels[number] = op_loop(set, number, operation);
         object_predefine(&op->object, OBJECT_OP, HANDLE_BITS(operations[operation].handle));
     }
 }
 
-op_kernel *op_find_kernel(const struct op *op, const struct datatype *type)
-{
-    if (op_is_user(op) || !(operations[op->operation].families >> type->family & 1))
-        return NULL;
-    return op_loop(instruction_set, type->number, op->operation);
-}
-
-int op_check(const struct op *op, const struct datatype *type)
+int op_check_slowly(const struct op *op, const struct datatype *type)
 {
     if (op_is_user(op) || (type->element && op_find_kernel(op, type->element)))
         return MPI_SUCCESS;

@@ -11,7 +11,10 @@ struct op {
     MPI_User_function_c *large_function;
     /* Set by a language whose functions are not called as C's are. Runs without the lock. */
     void (*call)(const struct op *op, void *left, void *right, int64_t count, uint32_t type);
-    enum operation operation; /* of a predefined operator */
+    /* Of a predefined operator. */
+    enum operation operation;
+    unsigned families;   /* a bit for each that it is defined on */
+    op_kernel **kernels; /* for each number */
 };
 
 void ops_start(void);
@@ -23,10 +26,18 @@ static inline bool op_is_user(const struct op *op)
 
 /* The fastest loop that this processor has for a predefined type, or NULL: for a user's operator,
  * for a derived type, or if the operator is not defined on the type. */
-op_kernel *op_find_kernel(const struct op *op, const struct datatype *type);
+ALWAYS_INLINE op_kernel *op_find_kernel(const struct op *op, const struct datatype *type)
+{
+    return op->families >> type->family & 1 ? op->kernels[type->number] : NULL;
+}
+
+int op_check_slowly(const struct op *op, const struct datatype *type);
 
 /* MPI_ERR_OP unless the operator can reduce this type. MPI_REPLACE and MPI_NO_OP cannot. */
-int op_check(const struct op *op, const struct datatype *type);
+ALWAYS_INLINE int op_check(const struct op *op, const struct datatype *type)
+{
+    return likely(op_find_kernel(op, type)) ? MPI_SUCCESS : op_check_slowly(op, type);
+}
 
 /* right = left op right, for two buffers of any checked type. For a user's operator it releases the
  * library lock around the call, and so must not run on the helper thread. */

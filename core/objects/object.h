@@ -46,7 +46,7 @@ enum {
 
 extern HIDDEN struct handle_table {
     void **slots; /* each points at a record that starts with its handle */
-    uint32_t capacity;
+    size_t capacity;
     uint32_t used;
     uint32_t *free_indices; /* a ring of `free_capacity`, oldest first */
     uint32_t free_count;
@@ -58,7 +58,7 @@ extern HIDDEN struct handle_table {
 ALWAYS_INLINE void *handle_find(enum object_kind kind, uint32_t bits)
 {
     const struct handle_table *table = &handle_tables[kind];
-    uint32_t index = bits & HANDLE_INDEX_MASK;
+    size_t index = bits & HANDLE_INDEX_MASK;
     if (unlikely(index >= table->capacity))
         return NULL;
     uint32_t *record = table->slots[index];

@@ -111,19 +111,35 @@ static bool all_are_done(int count, const MPI_Request *handles)
     return true;
 }
 
-int completion_all(enum completion_mode mode, int count, const MPI_Request *handles, int *flag,
-                   MPI_Status *statuses)
+/* Concludes requests from the first on, for as long as they are plain and succeed. Returns how
+ * many that were. */
+ALWAYS_INLINE int conclude_plain(int count, MPI_Request *handles, MPI_Status *statuses)
 {
-    TRY(check_statuses(count, statuses));
-    for (int i = 0; i < count; i++)
-        TRY(check_handle(handles[i]));
-    if (mode != COMPLETION_WAIT && !(*flag = all_are_done(count, handles))) {
-        progress_test();
-        if (!(*flag = all_are_done(count, handles)))
-            return MPI_SUCCESS;
+    int i = 0;
+    for (; i < count; i++) {
+        if (HANDLE_BITS(handles[i]) == request_finished.handle) {
+            status_fill(status_at(statuses, i), &request_finished.outcome);
+        } else {
+            struct request *request = handle_find(OBJECT_REQUEST, HANDLE_BITS(handles[i]));
+            if (unlikely(!request || request->class))
+                break;
+            if (!request_is_done(request) && !eager_try_collect(request))
+                request_await(request);
+            if (unlikely(request->outcome.error))
+                break;
+            status_fill(status_at(statuses, i), &request->outcome);
+            request_give_back(request);
+        }
+        handles[i] = MPI_REQUEST_NULL;
     }
+    return i;
+}
+
+static NOINLINE int conclude_rest(enum completion_mode mode, int first, int count,
+                                  const MPI_Request *handles, MPI_Status *statuses)
+{
     int result = MPI_SUCCESS;
-    for (int i = 0; i < count; i++) {
+    for (int i = first; i < count; i++) {
         struct request *request = active_request(handles[i]);
         int error = MPI_SUCCESS;
         if (request) {
@@ -136,6 +152,34 @@ int completion_all(enum completion_mode mode, int count, const MPI_Request *hand
             result = note_error(error, result, statuses, i, i);
     }
     return result;
+}
+
+ALWAYS_INLINE int check_all(int count, const MPI_Request *handles, const MPI_Status *statuses)
+{
+    for (int i = 0; i < count; i++) {
+        if (HANDLE_BITS(handles[i]) != request_finished.handle)
+            TRY(check_handle(handles[i]));
+    }
+    return check_statuses(count, statuses);
+}
+
+int completion_wait_all(int count, MPI_Request *handles, MPI_Status *statuses)
+{
+    TRY(check_all(count, handles, statuses));
+    int done = conclude_plain(count, handles, statuses);
+    return done == count ? MPI_SUCCESS
+                         : conclude_rest(COMPLETION_WAIT, done, count, handles, statuses);
+}
+
+int completion_all(enum completion_mode mode, int count, const MPI_Request *handles, int *flag,
+                   MPI_Status *statuses)
+{
+    TRY(check_all(count, handles, statuses));
+    if (!(*flag = all_are_done(count, handles))) {
+        progress_test();
+        *flag = all_are_done(count, handles);
+    }
+    return *flag ? conclude_rest(mode, 0, count, handles, statuses) : MPI_SUCCESS;
 }
 
 struct search {
@@ -218,9 +262,7 @@ int completion_any(enum completion_mode mode, int count, const MPI_Request *hand
 int completion_some(enum completion_mode mode, int count, const MPI_Request *handles,
                     int *done_count, int *indices, MPI_Status *statuses)
 {
-    TRY(check_statuses(count, statuses));
-    for (int i = 0; i < count; i++)
-        TRY(check_handle(handles[i]));
+    TRY(check_all(count, handles, statuses));
     /* Those that finished earlier must not keep the rest from being polled. */
     progress_poll();
     struct search search = {.count = count, .handles = handles};
@@ -305,7 +347,7 @@ int completion_free(MPI_Request *handle)
 {
     struct request *request;
     TRY(find_request(*handle, &request));
-    if (request->class && request->class->unabandonable && request->state != REQUEST_INACTIVE)
+    if (request->class && request->class->unabandonable && !request_is_done(request))
         return refuse(request,
                       "this kind of request must be completed, and not freed while active");
     *handle = MPI_REQUEST_NULL;

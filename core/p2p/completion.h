@@ -13,8 +13,10 @@ enum completion_mode {
 int completion_one(enum completion_mode mode, MPI_Request *handle, int *flag, MPI_Status *status);
 int completion_any(enum completion_mode mode, int count, const MPI_Request *handles, int *index,
                    int *flag, MPI_Status *status);
+/* Tests or peeks. */
 int completion_all(enum completion_mode mode, int count, const MPI_Request *handles, int *flag,
                    MPI_Status *statuses);
+int completion_wait_all(int count, MPI_Request *handles, MPI_Status *statuses);
 int completion_some(enum completion_mode mode, int count, const MPI_Request *handles,
                     int *done_count, int *indices, MPI_Status *statuses);
 
@@ -39,11 +41,6 @@ static inline int completion_wait_any(int count, MPI_Request *handles, int *inde
                                       MPI_Status *status)
 {
     return completion_any(COMPLETION_WAIT, count, handles, index, NULL, status);
-}
-
-static inline int completion_wait_all(int count, MPI_Request *handles, MPI_Status *statuses)
-{
-    return completion_all(COMPLETION_WAIT, count, handles, NULL, statuses);
 }
 
 int completion_start_all(int count, MPI_Request *handles);

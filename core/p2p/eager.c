@@ -19,7 +19,8 @@ int64_t eager_short_limit;
 
 void eager_renew_allowance(struct peer *peer)
 {
-    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog))
+    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog) ||
+        settings.eager_limit < EAGER_SLOT_BYTES)
         return;
     if (peer->endpoint)
         progress_poll_transports();
@@ -80,12 +81,10 @@ static bool on_more(struct peer *peer, const void *data, size_t bytes)
     return !request || !posted_is_empty();
 }
 
-static NOINLINE bool begin_message(struct peer *peer, struct request *request,
-                                   struct envelope envelope, int64_t length, const void *data,
-                                   size_t bytes)
+static NOINLINE bool begin_message(struct peer *peer, struct envelope envelope, int64_t length,
+                                   const void *data, size_t bytes)
 {
-    if (!request)
-        request = posted_take(envelope);
+    struct request *request = posted_take(envelope);
     if (request) {
         payload_expect(request, envelope, length);
     } else {
@@ -100,20 +99,20 @@ static NOINLINE bool begin_message(struct peer *peer, struct request *request,
 static bool on_first_part(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct first_part *first = packet;
-    return begin_message(peer, NULL, first->envelope, first->length, first + 1,
-                         bytes - sizeof *first);
+    return begin_message(peer, first->envelope, first->length, first + 1, bytes - sizeof *first);
 }
 
 static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct envelope *envelope = packet;
     int64_t length = (int64_t)(bytes - sizeof *envelope);
-    struct request *request = posted_take_first(*envelope);
-    if (unlikely(!request || request->type || request->sink || length > request->capacity))
-        return begin_message(peer, request, *envelope, length, envelope + 1, length);
-    request->outcome =
-        (struct outcome){.source = envelope->source, .tag = envelope->tag, .bytes = length};
-    memory_copy(request->base, envelope + 1, length);
+    struct request *request = posted_first(envelope);
+    if (unlikely(!request || !eager_accept_whole(request, envelope, length)))
+        return begin_message(peer, *envelope, length, envelope + 1, length);
+    if (!request->sink)
+        memory_copy(request->base, envelope + 1, length);
+    else if (length)
+        request->sink(request, 0, envelope + 1, length);
     request_complete(request);
     return posted.recent.next != &posted.recent;
 }

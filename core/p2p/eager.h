@@ -2,24 +2,89 @@
 #pragma once
 
 #include "core/p2p/payload.h"
+#include "core/p2p/posted.h"
 #include "core/p2p/unexpected.h"
+#include "core/ring.h"
 
 /* The most that eager_try_send takes. */
 extern HIDDEN int64_t eager_short_limit;
 
-/* The short way: one packet and no request. If it returns false, use send_start. */
+/* The most that shares a ring's slot with its envelope. */
+enum {
+    EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope)
+};
+
+ALWAYS_INLINE void eager_fill(struct peer *peer, struct envelope *packet, struct envelope envelope,
+                              const void *data, int64_t bytes)
+{
+    packet->context = envelope.context;
+    packet->source = envelope.source;
+    packet->tag = envelope.tag;
+    peer->allowance -= bytes + MESSAGE_OVERHEAD;
+    memory_copy(packet + 1, data, bytes);
+}
+
+/* Writes straight into the ring of a peer that has one, and an allowance. */
+ALWAYS_INLINE bool eager_try_slot(struct peer *peer, struct envelope envelope, const void *data,
+                                  size_t bytes)
+{
+    struct ring_writer *writer = peer->endpoint->writer;
+    if (unlikely(bytes > EAGER_SLOT_BYTES || !ring_has_slot(writer->ring, &writer->position)))
+        return false;
+    struct ring_position position = writer->position;
+    struct ring *ring = writer->ring;
+    writer->position.slots_used++;
+    packet_count(peer, sizeof envelope + bytes);
+    eager_fill(peer, ring_next_slot(ring, &position), envelope, data, (int64_t)bytes);
+    ring_commit(ring, &position, PACKET_EAGER, sizeof envelope + bytes);
+    doorbell_ring(writer->doorbell);
+    return true;
+}
+
+/* One packet and no request. If it returns false, use send_start. */
 ALWAYS_INLINE bool eager_try_send(struct peer *peer, struct envelope envelope, const void *data,
                                   int64_t bytes)
 {
     if (unlikely(bytes > eager_short_limit || peer->allowance <= 0))
         return false;
+    if (peer->endpoint->writer && bytes <= EAGER_SLOT_BYTES)
+        return eager_try_slot(peer, envelope, data, bytes);
     struct envelope *packet = packet_reserve(peer, sizeof envelope + bytes);
     if (unlikely(!packet))
         return false;
-    *packet = envelope;
-    memory_copy(packet + 1, data, bytes);
-    peer->allowance -= bytes + MESSAGE_OVERHEAD;
+    eager_fill(peer, packet, envelope, data, bytes);
     packet_commit(peer, PACKET_EAGER, sizeof envelope + bytes);
+    return true;
+}
+
+/* Matches a whole message with the first posted receive, if that can take it in one piece. */
+ALWAYS_INLINE bool eager_accept_whole(struct request *request, const struct envelope *packet,
+                                      int64_t bytes)
+{
+    if (unlikely(request->type || bytes > request->capacity))
+        return false;
+    match_ring_remove(&request->match);
+    request->outcome =
+        (struct outcome){.source = packet->source, .tag = packet->tag, .bytes = bytes};
+    return true;
+}
+
+/* Without a poll: fills a user's receive if its small message is next in the busiest ring. */
+ALWAYS_INLINE bool eager_try_collect(struct request *request)
+{
+    struct ring_reader *reader = peers.last_reader;
+    struct ring_packet packet;
+    if (!reader || !ring_peek_slot(reader->ring, reader->taken, &packet) ||
+        packet.kind != PACKET_EAGER)
+        return false;
+    const struct envelope *envelope = packet.data;
+    size_t bytes = packet.bytes - sizeof *envelope;
+    if (packet.bytes > RING_INLINE_BYTES || posted_first(envelope) != request ||
+        !eager_accept_whole(request, envelope, (int64_t)bytes))
+        return false;
+    memory_copy_few(request->base, envelope + 1, bytes);
+    peers.packets_received++;
+    ring_free(reader->ring, &reader->taken, &packet);
     return true;
 }
 

@@ -14,7 +14,7 @@ static struct match_entry **bucket_of(const struct match_table *table, struct en
 static struct match_entry **link_to(const struct match_table *table, struct envelope envelope)
 {
     struct match_entry **link = bucket_of(table, envelope);
-    while (*link && !envelope_equal((*link)->envelope, envelope))
+    while (*link && !envelope_equal(&(*link)->envelope, &envelope))
         link = &(*link)->chain;
     return link;
 }

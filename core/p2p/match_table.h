@@ -27,9 +27,9 @@ static inline struct envelope envelope_widen(struct envelope envelope, int patte
                              pattern & WILD_TAG ? MPI_ANY_TAG : envelope.tag};
 }
 
-ALWAYS_INLINE bool envelope_equal(struct envelope a, struct envelope b)
+ALWAYS_INLINE bool envelope_equal(const struct envelope *a, const struct envelope *b)
 {
-    return __builtin_memcmp(&a, &b, sizeof a) == 0;
+    return __builtin_memcmp(a, b, sizeof *a) == 0;
 }
 
 ALWAYS_INLINE bool envelope_matches(struct envelope wanted, struct envelope message)

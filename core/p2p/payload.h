@@ -6,12 +6,17 @@
 
 void payload_set_typed(struct request *request, struct buffer buffer);
 
-ALWAYS_INLINE void payload_set(struct request *request, struct buffer buffer)
+ALWAYS_INLINE void payload_set_plain(struct request *request, void *base, int64_t bytes)
 {
     request->state = REQUEST_ACTIVE;
-    request->base = buffer.base;
-    request->capacity = buffer_bytes(buffer);
+    request->base = base;
+    request->capacity = bytes;
     request->type = NULL;
+}
+
+ALWAYS_INLINE void payload_set(struct request *request, struct buffer buffer)
+{
+    payload_set_plain(request, buffer.base, buffer_bytes(buffer));
     if (unlikely(!buffer.type->plain))
         payload_set_typed(request, buffer);
 }

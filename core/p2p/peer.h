@@ -57,6 +57,7 @@ extern HIDDEN struct peer_table {
     struct peer **slots; /* NULL until a peer is first used */
     int count;
     uint64_t packets_received;
+    struct ring_reader *last_reader; /* of the ring that a packet last came by, if any has */
     /* Chooses a transport and attaches an endpoint. */
     void (*connect)(struct peer *peer);
 } peers;
@@ -130,10 +131,15 @@ ALWAYS_INLINE void *packet_reserve(struct peer *peer, size_t bytes)
     return peer->endpoint->reserve(peer->endpoint, bytes);
 }
 
-ALWAYS_INLINE void packet_commit(struct peer *peer, enum packet_kind kind, size_t bytes)
+ALWAYS_INLINE void packet_count(struct peer *peer, size_t bytes)
 {
     peer->packets_sent++;
     peer->bytes_sent += bytes;
+}
+
+ALWAYS_INLINE void packet_commit(struct peer *peer, enum packet_kind kind, size_t bytes)
+{
+    packet_count(peer, bytes);
     peer->endpoint->commit(peer->endpoint, kind, bytes);
 }
 

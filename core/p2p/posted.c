@@ -1,7 +1,7 @@
 /* Matches a message against the posted receives. */
 #include "core/p2p/posted.h"
 
-/* No message has the head's envelope, so posted_take_first need not test for an empty list. */
+/* No message has the head's envelope, so posted_first need not test for an empty list. */
 struct posted posted = {
     .recent = {&posted.recent, &posted.recent, .envelope = {.tag = MPI_ANY_TAG}}};
 

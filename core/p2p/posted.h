@@ -22,13 +22,12 @@ ALWAYS_INLINE bool posted_is_empty(void)
     return posted.recent.next == &posted.recent && !posted.table.rings;
 }
 
-/* Takes the oldest receive if it asks for exactly this envelope. */
-ALWAYS_INLINE struct request *posted_take_first(struct envelope envelope)
+/* The oldest receive, if it asks for exactly this envelope. match_ring_remove takes it. */
+ALWAYS_INLINE struct request *posted_first(const struct envelope *envelope)
 {
     struct match_entry *first = posted.recent.next;
-    if (unlikely(posted.table.rings || !envelope_equal(first->envelope, envelope)))
+    if (unlikely(posted.table.rings || !envelope_equal(&first->envelope, envelope)))
         return NULL;
-    match_ring_remove(first);
     return CONTAINER_OF(first, struct request, match);
 }
 

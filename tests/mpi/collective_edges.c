@@ -112,6 +112,16 @@ static void persistent_collectives_start_in_any_order_and_again(void)
         MPI_Request_free(&requests[i]);
 }
 
+static void a_finished_collective_can_be_freed(void)
+{
+    MPI_Request request;
+    MPI_Ibarrier(MPI_COMM_WORLD, &request);
+    for (int is_done = false; !is_done;)
+        MPI_Request_get_status(request, &is_done, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+    CHECK(request == MPI_REQUEST_NULL);
+}
+
 static void add_ints(void *left, void *right, int *count, MPI_Datatype *type)
 {
     int bytes;
@@ -202,7 +212,7 @@ static void bad_arguments_have_their_classes(void)
 RUN_TESTS(TEST(data_crosses_an_intercommunicator), TEST(a_root_serves_the_other_side),
           TEST(neighbours_on_a_torus_keep_their_directions),
           TEST(persistent_collectives_start_in_any_order_and_again),
-          TEST(a_pending_collective_outlives_its_objects),
+          TEST(a_finished_collective_can_be_freed), TEST(a_pending_collective_outlives_its_objects),
           TEST(a_collective_progresses_outside_mpi),
           TEST(sizes_that_disagree_are_an_error_and_write_nothing_more),
           TEST(bad_arguments_have_their_classes))

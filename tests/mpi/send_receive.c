@@ -1,5 +1,6 @@
 /* Sends and receives: every mode, size and layout.
- * ranks: 1 2 3 */
+ * ranks: 1 2 3
+ * settings: TERN_SPIN_MICROSECONDS=0 */
 #include "messages.h"
 
 #include <sys/mman.h>
@@ -157,6 +158,34 @@ static void the_null_process_takes_and_gives_nothing(void)
     CHECK_EQUAL(value, 1);
 }
 
+static void an_empty_message_needs_no_datatype(void)
+{
+    MPI_Status status;
+    MPI_Sendrecv(NULL, 0, MPI_DATATYPE_NULL, NEXT, 0, NULL, 0, MPI_DATATYPE_NULL, PREVIOUS, 0,
+                 WORLD, &status);
+    CHECK_EQUAL(status.MPI_SOURCE, PREVIOUS);
+}
+
+/* By now both the ring and the lock are on their shortest ways. */
+static void every_small_size_arrives_whole(void)
+{
+    for (int turn = 0; turn < 600; turn++) {
+        int bytes = turn % 60;
+        unsigned char *out = message_new(rank + turn, bytes);
+        unsigned char *in = message_new(-1, bytes);
+        MPI_Request request;
+        MPI_Status status;
+        MPI_Send(out, bytes, MPI_BYTE, NEXT, turn, WORLD);
+        MPI_Irecv(in, bytes + 1, MPI_BYTE, PREVIOUS, turn, WORLD, &request);
+        MPI_Wait(&request, &status);
+        CHECK(status.MPI_TAG == turn && bytes_in(&status) == bytes);
+        message_check(in, PREVIOUS + turn, bytes);
+        CHECK_EQUAL(in[bytes], byte_of(-1, bytes));
+        free(out);
+        free(in);
+    }
+}
+
 static void bad_arguments_have_their_classes(void)
 {
     expect_errors();
@@ -260,5 +289,6 @@ RUN_TESTS(TEST(messages_arrive_before_their_receive), TEST(messages_arrive_after
           TEST(persistent_requests_start_again), TEST(a_synchronous_send_waits_for_its_receive),
           TEST(sends_of_64_kib_need_no_receive), TEST(strided_data_meets_dense_data),
           TEST(a_long_message_is_cut_and_named), TEST(the_null_process_takes_and_gives_nothing),
+          TEST(an_empty_message_needs_no_datatype), TEST(every_small_size_arrives_whole),
           TEST(bad_arguments_have_their_classes), TEST(a_large_send_progresses_outside_mpi),
           SLOW_TEST(a_message_can_pass_4_gib))

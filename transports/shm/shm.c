@@ -4,7 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
-#include "transports/shm/ring.h"
+#include "core/ring.h"
 #include "transports/shm/segment.h"
 #include "transports/transports.h"
 
@@ -24,7 +24,7 @@ enum {
 struct inbox {
     _Alignas(2 * CACHE_LINE) struct doorbell doorbell;
     _Alignas(2 * CACHE_LINE) atomic_bool common_is_taken;
-    struct ring_writer common_writer; /* guarded by that flag */
+    struct ring_position common_writer; /* guarded by that flag */
     atomic_int rings_claimed;
     struct ring common;
     struct ring rings[PRIVATE_RINGS];
@@ -32,37 +32,28 @@ struct inbox {
 
 struct neighbour {
     struct endpoint endpoint;
-    struct ring *ring; /* NULL while it uses the common one */
-    struct ring_writer writer;
+    struct ring_writer writer; /* unused until it leaves the common ring */
     struct inbox *inbox;
     int packets_until_busy;
     SLIST_ENTRY(neighbour) link;
-};
-
-struct reader {
-    struct ring *ring;
-    struct peer *peer;
-    uint32_t taken;
 };
 
 static struct inbox *inbox;
 static struct segment_offer *offer;
 static SLIST_HEAD(, neighbour) neighbours;
 static uint32_t common_taken;
-static struct reader readers[PRIVATE_RINGS + 1]; /* up to the first with no ring */
+static struct ring_reader readers[PRIVATE_RINGS + 1]; /* up to the first with no ring */
 static int reader_count;
 
 static void *reserve_private(struct endpoint *endpoint, size_t bytes)
 {
-    struct neighbour *neighbour = (struct neighbour *)endpoint;
-    return ring_reserve(neighbour->ring, &neighbour->writer, bytes);
+    return ring_reserve(endpoint->writer->ring, &endpoint->writer->position, bytes);
 }
 
 static void commit_private(struct endpoint *endpoint, unsigned kind, size_t bytes)
 {
-    struct neighbour *neighbour = (struct neighbour *)endpoint;
-    ring_commit(neighbour->ring, &neighbour->writer, kind, bytes);
-    doorbell_ring(&neighbour->inbox->doorbell);
+    ring_commit(endpoint->writer->ring, &endpoint->writer->position, kind, bytes);
+    doorbell_ring(endpoint->writer->doorbell);
 }
 
 /* Holds the common ring until commit_common, unless it returns NULL. Each packet there starts with
@@ -103,7 +94,9 @@ static void move_to_private_ring(struct neighbour *neighbour)
     commit_common(&neighbour->endpoint, KIND_MOVED, sizeof *notice);
     if (index >= PRIVATE_RINGS)
         return;
-    neighbour->ring = &neighbour->inbox->rings[index];
+    neighbour->writer.ring = &neighbour->inbox->rings[index];
+    neighbour->writer.doorbell = &neighbour->inbox->doorbell;
+    neighbour->endpoint.writer = &neighbour->writer;
     neighbour->endpoint.reserve = reserve_private;
     neighbour->endpoint.commit = commit_private;
 }
@@ -113,8 +106,8 @@ static void *reserve_common(struct endpoint *endpoint, size_t bytes)
     struct neighbour *neighbour = (struct neighbour *)endpoint;
     if (neighbour->packets_until_busy == 0 && neighbour->inbox->rings_claimed < PRIVATE_RINGS)
         move_to_private_ring(neighbour);
-    return neighbour->ring ? reserve_private(endpoint, bytes)
-                           : take_common(neighbour->inbox, bytes);
+    return endpoint->writer ? reserve_private(endpoint, bytes)
+                            : take_common(neighbour->inbox, bytes);
 }
 
 static NOINLINE int read_common(void)
@@ -128,7 +121,8 @@ static NOINLINE int read_common(void)
         if (packet.kind != KIND_MOVED)
             packet_deliver(peer, packet.kind, data, packet.bytes - sizeof *sender);
         else if (*(const int *)data < PRIVATE_RINGS)
-            readers[reader_count++] = (struct reader){&inbox->rings[*(const int *)data], peer, 0};
+            readers[reader_count++] =
+                (struct ring_reader){&inbox->rings[*(const int *)data], peer, 0};
         ring_free(&inbox->common, &common_taken, &packet);
     }
     return count;
@@ -140,10 +134,11 @@ static int poll_inbox(void)
     int events = 0;
     if (unlikely(ring_peek(&inbox->common, common_taken, &packet)))
         events = read_common();
-    for (struct reader *reader = readers; reader->ring; reader++) {
+    for (struct ring_reader *reader = readers; reader->ring; reader++) {
         for (int limit = events + BATCH; ring_peek(reader->ring, reader->taken, &packet);) {
             bool wants_more = packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
             ring_free(reader->ring, &reader->taken, &packet);
+            peers.last_reader = reader;
             if (++events == limit || !wants_more)
                 break;
         }
@@ -173,6 +168,7 @@ static void close_inbox(void)
     doorbell_place(NULL);
     segment_withdraw(offer);
     munmap(inbox, sizeof *inbox);
+    peers.last_reader = NULL;
     memset(readers, 0, sizeof readers);
     reader_count = 0;
     common_taken = 0;

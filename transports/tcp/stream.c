@@ -223,7 +223,7 @@ static size_t take_bytes(struct stream *stream, const char *bytes, size_t count)
         return share;
     }
     size_t share = min64((int64_t)count, (int64_t)(sizeof stream->frame - stream->frame_received));
-    memory_copy((char *)&stream->frame + stream->frame_received, bytes, share);
+    memcpy((char *)&stream->frame + stream->frame_received, bytes, share);
     stream->frame_received = (stream->frame_received + share) % sizeof stream->frame;
     if (stream->frame_received)
         return share;

@@ -6,7 +6,7 @@
  * line of its own, which the writer reads only when the ring looks full. */
 #pragma once
 
-#include "core/base/compiler.h"
+#include "core/base/doorbell.h"
 
 #include <stdatomic.h>
 
@@ -34,11 +34,24 @@ struct ring {
 };
 
 /* Zeroed, it is at the start of a ring. */
-struct ring_writer {
+struct ring_position {
     uint32_t slots_used;
     uint32_t data_used;
     uint32_t slots_freed; /* as last read */
     uint32_t data_freed;
+};
+
+/* The two ends of a ring that has one writer for good. */
+struct ring_writer {
+    struct ring *ring;
+    struct ring_position position;
+    struct doorbell *doorbell; /* the reader's */
+};
+
+struct ring_reader {
+    struct ring *ring;
+    struct peer *peer; /* who writes */
+    uint32_t taken;
 };
 
 static inline uint32_t ring_data_span(size_t bytes)
@@ -46,7 +59,7 @@ static inline uint32_t ring_data_span(size_t bytes)
     return (uint32_t)round_up(bytes, CACHE_LINE);
 }
 
-ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_writer *writer, size_t bytes)
+ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_position *writer, size_t bytes)
 {
     uint32_t start = writer->data_used;
     uint32_t span = ring_data_span(bytes);
@@ -61,20 +74,30 @@ ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_writer *wri
     return ring->data + start % RING_DATA_BYTES;
 }
 
-/* Returns room for a packet of up to half the data area, or NULL if the ring is full. */
-ALWAYS_INLINE void *ring_reserve(struct ring *ring, struct ring_writer *writer, size_t bytes)
+ALWAYS_INLINE bool ring_has_slot(struct ring *ring, struct ring_position *writer)
 {
-    if (unlikely(writer->slots_used - writer->slots_freed == RING_SLOTS)) {
-        writer->slots_freed = atomic_load_explicit(&ring->slots_freed, memory_order_acquire);
-        if (writer->slots_used - writer->slots_freed == RING_SLOTS)
-            return NULL;
-    }
-    if (unlikely(bytes > RING_INLINE_BYTES))
-        return ring_reserve_data(ring, writer, bytes);
+    if (likely(writer->slots_used - writer->slots_freed != RING_SLOTS))
+        return true;
+    writer->slots_freed = atomic_load_explicit(&ring->slots_freed, memory_order_acquire);
+    return writer->slots_used - writer->slots_freed != RING_SLOTS;
+}
+
+ALWAYS_INLINE void *ring_next_slot(struct ring *ring, const struct ring_position *writer)
+{
     return ring->slots[writer->slots_used % RING_SLOTS].bytes;
 }
 
-ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_writer *writer, unsigned kind,
+/* Returns room for a packet of up to half the data area, or NULL if the ring is full. */
+ALWAYS_INLINE void *ring_reserve(struct ring *ring, struct ring_position *writer, size_t bytes)
+{
+    if (unlikely(!ring_has_slot(ring, writer)))
+        return NULL;
+    if (unlikely(bytes > RING_INLINE_BYTES))
+        return ring_reserve_data(ring, writer, bytes);
+    return ring_next_slot(ring, writer);
+}
+
+ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_position *writer, unsigned kind,
                                size_t bytes)
 {
     uint32_t sequence = writer->slots_used++;
@@ -92,17 +115,24 @@ struct ring_packet {
     uint32_t data_end; /* of a packet in the data area */
 };
 
-/* Looks at the packet after the `taken` ones that the reader has freed. */
-ALWAYS_INLINE bool ring_peek(struct ring *ring, uint32_t taken, struct ring_packet *packet)
+/* Looks at the slot after the `taken` ones that the reader has freed. */
+ALWAYS_INLINE bool ring_peek_slot(struct ring *ring, uint32_t taken, struct ring_packet *packet)
 {
     struct ring_slot *slot = &ring->slots[taken % RING_SLOTS];
     uint64_t stamp = atomic_load_explicit(&slot->stamp, memory_order_acquire);
-    if (stamp >> 32 != (uint32_t)(taken + 1))
-        return false;
     *packet = (struct ring_packet){slot->bytes, (uint32_t)stamp >> 8, stamp & 0xff, 0};
+    return (uint32_t)(stamp >> 32) == taken + 1;
+}
+
+/* Likewise, and finds a packet that lies in the data area. */
+ALWAYS_INLINE bool ring_peek(struct ring *ring, uint32_t taken, struct ring_packet *packet)
+{
+    if (!ring_peek_slot(ring, taken, packet))
+        return false;
     if (unlikely(packet->bytes > RING_INLINE_BYTES)) {
-        packet->data = ring->data + slot->data_start % RING_DATA_BYTES;
-        packet->data_end = slot->data_start + ring_data_span(packet->bytes);
+        uint32_t start = ring->slots[taken % RING_SLOTS].data_start;
+        packet->data = ring->data + start % RING_DATA_BYTES;
+        packet->data_end = start + ring_data_span(packet->bytes);
     }
     return true;
 }
