@@ -16,3 +16,4 @@ dist_example_DATA = \
 	examples/pi.c \
 	examples/scatter_gather.c \
 	examples/send_modes.c
+EXTRA_DIST += CHANGELOG.md perf/yardstick
