@@ -44,7 +44,8 @@ generator = \
 	bindings/generator/kinds.py \
 	bindings/generator/table.py
 
-boundary_sources = bindings/boundary.c bindings/boundary.h bindings/short_way.h $(generated_boundary)
+boundary_sources = bindings/boundary.c bindings/boundary.h bindings/short_rma.h \
+	bindings/short_way.h $(generated_boundary)
 
 # A release tarball holds these files, so the generator runs only where the table has changed.
 generated = $(generated_boundary) generated/include/tern/prototypes.h

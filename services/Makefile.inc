@@ -22,6 +22,18 @@ abi_sources += \
 	services/io/view.c services/io/view.h \
 	services/io/window.c services/io/window.h \
 	services/lifecycle.c services/lifecycle.h \
+	services/rma/access.c services/rma/access.h \
+	services/rma/active.c services/rma/active.h \
+	services/rma/attached.c services/rma/attached.h \
+	services/rma/epoch.c services/rma/epoch.h \
+	services/rma/layout.c services/rma/layout.h \
+	services/rma/packets.c services/rma/packets.h \
+	services/rma/passive.c services/rma/passive.h \
+	services/rma/pending.c services/rma/pending.h \
+	services/rma/rdma.c services/rma/rdma.h \
+	services/rma/serve.c services/rma/serve.h \
+	services/rma/update.c services/rma/update.h \
+	services/rma/window.c services/rma/window.h \
 	services/sessions.c services/sessions.h \
 	services/split.c \
 	services/topology.c services/topology.h

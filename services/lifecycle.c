@@ -93,6 +93,7 @@ static void end_runtime(void)
     struct comm *everyone = comm_of_ranks(0, job.size, CONTEXT_OF_JOB);
     coll_barrier(everyone, COLL_BLOCKING);
     object_release(&everyone->object);
+    objects_reclaim(OBJECT_WIN); /* not before: others may have been using them */
     objects_reclaim(OBJECT_COMM);
     transports_finish();
     p2p_finish();

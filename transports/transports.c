@@ -100,6 +100,11 @@ static void open_choice(int index)
     progress_add_transport(choice->transport);
 }
 
+bool transports_share_memory(void)
+{
+    return has_opened(&own_card, SHM);
+}
+
 void transports_open_network(void)
 {
     for (int choice = VERBS; choice < CHOICES; choice++)

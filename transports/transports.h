@@ -14,6 +14,9 @@ void transports_start(void);
 /* When no process will send to this one again. Prints the report, if TERN_REPORT asks for it. */
 void transports_finish(void);
 
+/* Whether the processes of a node reach each other through shared memory. */
+bool transports_share_memory(void);
+
 /* Opens the network transports, which a job on one node leaves closed until it meets another. */
 void transports_open_network(void);
 

@@ -6,4 +6,5 @@ neutral_sources += \
 	core/job/pmi.c \
 	core/job/pmi_line.c core/job/pmi_line.h \
 	core/job/pmix.c \
+	core/job/resources.c core/job/resources.h \
 	core/job/survey.c core/job/survey.h

@@ -2,6 +2,7 @@
 #include "core/job/placement.h"
 
 #include "core/base/memory.h"
+#include "core/job/resources.h"
 
 #include <hwloc/glibc-sched.h>
 #include <limits.h>
@@ -144,58 +145,7 @@ void placement_allowed(cpu_set_t *cpus)
         memset(cpus, 0xff, sizeof *cpus);
 }
 
-/* The word at this index of a cgroup's file as a number, or 0 where it is missing or "max". */
-static int64_t cgroup_number(const char *mount, const char *group, const char *name, int index)
-{
-    char text[PATH_MAX + 64];
-    snprintf(text, sizeof text, "%s%s/%s", mount, group, name);
-    FILE *file = fopen(text, "re");
-    if (!file)
-        return 0;
-    const char *word = fgets(text, sizeof text, file);
-    fclose(file);
-    if (word && index)
-        word = strchr(word, ' ');
-    return word ? strtoll(word, NULL, 10) : 0;
-}
-
-static bool exceeds_quota(int ranks, const char *group, bool is_version_2)
-{
-    const char *mount = is_version_2 ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu";
-    int64_t quota = cgroup_number(mount, group, is_version_2 ? "cpu.max" : "cpu.cfs_quota_us", 0);
-    if (quota <= 0)
-        return false;
-    int64_t period = is_version_2 ? cgroup_number(mount, group, "cpu.max", 1)
-                                  : cgroup_number(mount, group, "cpu.cfs_period_us", 0);
-    return ranks * period > quota;
-}
-
-/* Takes a line of /proc/self/cgroup, "0::/a/b" or "4:cpu,cpuacct:/a/b". Any ancestor may limit. */
-static bool exceeds_hierarchy(int ranks, char *line)
-{
-    bool is_version_2 = strncmp(line, "0::", 3) == 0;
-    char *group = strchr(line, '/');
-    if (!group || !(is_version_2 || strstr(line, ":cpu,") || strstr(line, ":cpu:")))
-        return false;
-    group[strcspn(group, "\n")] = '\0';
-    while (!exceeds_quota(ranks, group, is_version_2)) {
-        char *last = strrchr(group, '/');
-        if (!last)
-            return false;
-        *last = '\0';
-    }
-    return true;
-}
-
 bool placement_is_crowded(int ranks, const cpu_set_t *cpus)
 {
-    bool crowded = ranks > CPU_COUNT(cpus);
-    FILE *groups = crowded || ranks == 1 ? NULL : fopen("/proc/self/cgroup", "re");
-    if (!groups)
-        return crowded;
-    char line[PATH_MAX];
-    while (!crowded && fgets(line, sizeof line, groups))
-        crowded = exceeds_hierarchy(ranks, line);
-    fclose(groups);
-    return crowded;
+    return ranks > CPU_COUNT(cpus) || (ranks > 1 && ranks > resources_cpu_quota());
 }

@@ -1,0 +1,29 @@
+/* Passive-target synchronization: locks and flushes. */
+#pragma once
+
+#include "services/rma/epoch.h"
+
+int passive_lock(int type, int rank, int assertion, struct window *window);
+int passive_unlock(int rank, struct window *window);
+int passive_lock_all(int assertion, struct window *window);
+int passive_unlock_all(struct window *window);
+int passive_sync(struct window *window);
+
+enum flush_depth {
+    FLUSH_LOCAL,
+    FLUSH_REMOTE
+};
+
+int passive_flush(enum flush_depth depth, int rank, struct window *window);
+int passive_flush_all(enum flush_depth depth, struct window *window);
+
+/* Opens a target at its first use after a fence or MPI_Win_lock_all. It may block for the lock. */
+void passive_open_on_demand(struct window *window, struct target *target);
+
+/* A process claims its own lock for origins that cannot reach it, and answers when it has it. */
+void passive_claim_for(struct window *window, struct peer *origin, uint64_t token,
+                       enum lock_mode mode);
+void passive_grant_claims(struct window *window);
+void passive_drop_claims(struct window *window);
+
+void passive_release(struct window *window, struct target *neighbour, enum lock_mode mode);
