@@ -72,6 +72,7 @@ static bool reaches_window(struct trial *trial, int (*run)(struct trial *))
 {
     run_on(trial, trial->in, run);
     memcpy(trial->in, exposed, trial->bytes);
+    meet_peer(trial); /* before it writes again */
     return data_is_from(trial, 0, trial->peer, 0, trial->bytes);
 }
 
