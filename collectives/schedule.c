@@ -174,9 +174,13 @@ void coll_describe(const void *subject, FILE *line)
 {
     const struct coll *coll = subject;
     const struct coll_part *part = LIST_FIRST(&coll->parts);
-    if (part)
-        fprintf(line, "rank %d to %s its %" PRId64 " bytes of the collective", rank_of(coll, part),
-                part->is_receive ? "send" : "receive", part->request.capacity);
+    if (!part)
+        return;
+    fprintf(line, "rank %d to %s", team_peer(part->team, part->rank)->id.rank,
+            part->is_receive ? "make the same call" : "receive its part");
+    if (part->request.capacity)
+        fprintf(line, " (%" PRId64 " bytes)", part->request.capacity);
+    context_describe(coll->context, line);
 }
 
 void coll_wait_for_parts(struct coll *coll)

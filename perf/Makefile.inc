@@ -16,4 +16,5 @@ dist_example_DATA = \
 	examples/pi.c \
 	examples/scatter_gather.c \
 	examples/send_modes.c
-EXTRA_DIST += CHANGELOG.md perf/yardstick
+EXTRA_DIST += CHANGELOG.md perf/count-memory perf/count-packets perf/network_counts.c \
+	perf/yardstick

@@ -36,4 +36,5 @@ abi_sources += \
 	services/rma/window.c services/rma/window.h \
 	services/sessions.c services/sessions.h \
 	services/split.c \
+	services/stalls.c services/stalls.h \
 	services/topology.c services/topology.h

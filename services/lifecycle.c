@@ -10,6 +10,7 @@
 #include "core/p2p/buffered.h"
 #include "core/p2p/p2p.h"
 #include "services/environment.h"
+#include "services/stalls.h"
 #include "transports/transports.h"
 
 #include <limits.h>
@@ -79,6 +80,7 @@ static void start_runtime(void)
     p2p_start();
     coll_start();
     transports_start();
+    stalls_start();
     objects_unavailable = NULL;
     runtime.phase = RUNNING;
 }
@@ -196,6 +198,8 @@ int world_init_thread(UNUSED int *argc, UNUSED char ***argv, int required, int *
     world.self =
         predefine(comm_of_ranks(job.rank, 1, CONTEXT_OF_SELF), MPI_COMM_SELF, "MPI_COMM_SELF");
     world.thread_level = thread_level_name(required) ? required : MPI_THREAD_MULTIPLE;
+    if (world.thread_level > MPI_THREAD_FUNNELED)
+        stalls_allow_threads();
     world.main_thread = pthread_self();
     world.phase = RUNNING;
     info_put(&info_environment, "thread_level", thread_level_name(world.thread_level));

@@ -6,6 +6,7 @@
 #include "core/p2p/buffered.h"
 #include "services/groups.h"
 #include "services/lifecycle.h"
+#include "services/stalls.h"
 
 static const char *const process_sets[] = {"mpi://WORLD", "mpi://SELF"};
 
@@ -41,6 +42,7 @@ int session_init(struct info *hints, struct errhandler *handler, struct session 
     TRY(choose_thread_level(hints, &thread_level));
     TRY(runtime_acquire());
     runtime_linger();
+    stalls_allow_threads();
     *session = memory_zeroed(1, sizeof **session);
     (*session)->thread_level = thread_level;
     object_create(&(*session)->object, OBJECT_SESSION, destroy_session);

@@ -2,6 +2,8 @@ bin_PROGRAMS += mpiexec tern-info
 mpiexec_SOURCES = \
 	tools/mpiexec/binding.c tools/mpiexec/binding.h \
 	tools/mpiexec/buffer.c tools/mpiexec/buffer.h \
+	tools/mpiexec/control.c tools/mpiexec/control.h \
+	tools/mpiexec/deadlock.c tools/mpiexec/deadlock.h \
 	tools/mpiexec/guard.c tools/mpiexec/guard.h \
 	tools/mpiexec/hosts.c tools/mpiexec/hosts.h \
 	tools/mpiexec/layout.c tools/mpiexec/layout.h \
@@ -9,6 +11,7 @@ mpiexec_SOURCES = \
 	tools/mpiexec/loop.c tools/mpiexec/loop.h \
 	tools/mpiexec/options.c tools/mpiexec/options.h \
 	tools/mpiexec/output.c tools/mpiexec/output.h \
+	tools/mpiexec/picture.c tools/mpiexec/picture.h \
 	tools/mpiexec/plan.c tools/mpiexec/plan.h \
 	tools/mpiexec/pmi_server.c tools/mpiexec/pmi_server.h \
 	tools/mpiexec/proxy.c tools/mpiexec/proxy.h \

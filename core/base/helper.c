@@ -103,6 +103,7 @@ static int milliseconds_to_next_tick(void)
 static void *run(UNUSED void *argument)
 {
     this_thread.is_helper = true;
+    pthread_setname_np(pthread_self(), "tern-helper");
     lock_enable_bias();
     while (!stopping) {
         struct epoll_event events[16];

@@ -1,4 +1,5 @@
 neutral_sources += \
+	core/job/control.h \
 	core/job/job.c core/job/job.h \
 	core/job/launcher.h \
 	core/job/mapping.c core/job/mapping.h \

@@ -4,14 +4,17 @@
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
+#include "core/job/control.h"
 #include "core/job/launcher.h"
 #include "core/job/mapping.h"
 #include "core/job/survey.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <sys/ioctl.h>
 #include <sys/random.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,13 +89,28 @@ static void keep_output_flowing(void)
     }
 }
 
+/* A wrapper around the program may have closed it, and the number may now mean something else. */
+static void take_control_socket(void)
+{
+    const char *number = getenv(CONTROL_FD_VARIABLE);
+    int fd = number ? (int)strtol(number, NULL, 10) : -1;
+    int type;
+    if (getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof type}) == 0 &&
+        type == SOCK_SEQPACKET && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
+        job.control_fd = fd;
+}
+
 void job_start(void)
 {
     if (job.size)
         return;
     settings_load();
-    job = (struct job){
-        .size = 1, .appnum = -1, .universe_size = -1, .node_count = 1, .local_size = 1};
+    job = (struct job){.size = 1,
+                       .appnum = -1,
+                       .universe_size = -1,
+                       .node_count = 1,
+                       .local_size = 1,
+                       .control_fd = -1};
     gethostname(job.host, sizeof job.host - 1);
     if (getentropy(&job.id, sizeof job.id) != 0 || getentropy(job.secret, sizeof job.secret) != 0)
         log_fatal("cannot get random bytes for the job's secret: %m");
@@ -103,6 +121,8 @@ void job_start(void)
     if (!launcher)
         return;
     keep_output_flowing();
+    if (is_ours)
+        take_control_socket();
     if (job.size == 1)
         return;
     learn_nodes();

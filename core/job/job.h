@@ -28,6 +28,7 @@ extern HIDDEN struct job {
     int local_size;
     bool crowded; /* this node's ranks outnumber their CPUs or quota; they all agree on it */
     char host[256];
+    int control_fd; /* to our own mpiexec (control.h), or -1 */
 } job;
 
 /* Finds the launcher, fills in `job`, binds the process if nobody has, and calls log_identify.

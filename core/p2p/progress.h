@@ -20,13 +20,17 @@ enum {
     PROGRESS_MAX_TRANSPORTS = 4
 };
 
+struct waiter;
+
 extern HIDDEN struct progress {
     int (*polls[PROGRESS_MAX_TRANSPORTS + 1])(void); /* ends with NULL */
     STAILQ_HEAD(, task) tasks;
-    atomic_uint rounds; /* polls by the application; while it moves, the helper stays out */
-    int unfinished;     /* operations that need this process to poll */
-    int sleepers;
+    atomic_uint rounds;  /* polls by the application; while it moves, the helper stays out */
+    int unfinished;      /* operations that need this process to poll */
+    atomic_int sleepers; /* changed under the lock */
     bool helper_ticking;
+    /* Runs in a thread whose wait has lasted another second. Optional. */
+    void (*on_stall)(const struct waiter *waiter, int seconds);
 } progress;
 
 void progress_start(void);
@@ -80,6 +84,9 @@ struct waiter {
     int64_t idle_since;
     unsigned ticket;
     int timeout;
+    unsigned serial; /* given at its first sleep */
+    unsigned sleeps;
+    int seconds; /* as last told to on_stall */
 };
 
 bool progress_idle(struct waiter *waiter);
@@ -97,7 +104,7 @@ ALWAYS_INLINE bool progress_wait(struct waiter *waiter)
 /* Call after changing, outside a poll, something that another thread may be waiting for. */
 ALWAYS_INLINE void progress_notify(void)
 {
-    if (unlikely(progress.sleepers))
+    if (unlikely(atomic_load_explicit(&progress.sleepers, memory_order_relaxed)))
         doorbell_ring(own_doorbell);
 }
 

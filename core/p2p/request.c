@@ -126,18 +126,6 @@ int request_raise(const struct request *request)
         request->outcome.source, request->outcome.tag, request->length, request->capacity);
 }
 
-void envelope_describe(struct envelope wanted, FILE *line)
-{
-    if (wanted.source == MPI_ANY_SOURCE)
-        fprintf(line, "a message from any rank");
-    else
-        fprintf(line, "a message from rank %d", wanted.source);
-    if (wanted.tag == MPI_ANY_TAG)
-        fprintf(line, ", any tag");
-    else
-        fprintf(line, ", tag %d", wanted.tag);
-}
-
 void request_describe(const void *subject, FILE *line)
 {
     const struct request *request = subject;
@@ -146,6 +134,7 @@ void request_describe(const void *subject, FILE *line)
     } else if (request->stage >= STAGE_QUEUED) {
         fprintf(line, "%s to receive %" PRId64 " bytes, tag %d", peer_name(request->peer),
                 request->capacity, request->match.envelope.tag);
+        context_describe(request->match.envelope.context, line);
     } else if (request->stage != STAGE_NONE) {
         envelope_describe(request->match.envelope, line);
         fprintf(line, ", up to %" PRId64 " bytes", request->capacity);

@@ -4,7 +4,7 @@
 
 #include "core/datatype/datatype.h"
 #include "core/objects/comm.h"
-#include "core/p2p/envelope.h"
+#include "core/p2p/naming.h"
 #include "core/p2p/peer.h"
 #include "core/p2p/status.h"
 
@@ -191,7 +191,6 @@ ALWAYS_INLINE void request_complete(struct request *request)
 }
 
 void request_describe(const void *request, FILE *line);
-void envelope_describe(struct envelope wanted, FILE *line);
 
 /* Blocks until the request is done. */
 ALWAYS_INLINE void request_await(struct request *request)

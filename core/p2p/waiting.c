@@ -38,6 +38,9 @@ static void sleep_once(struct waiter *waiter)
     waiter->ticket = ticket;
     waiter->timeout = is_first ? FIRST_SLEEP : (int)min64(waiter->timeout / 4 * 5, LONGEST_SLEEP);
 
+    static unsigned serials;
+    if (waiter->sleeps++ == 0)
+        waiter->serial = ++serials;
     struct sleeper sleeper = {.thread = &this_thread, .waiter = waiter};
     LIST_INSERT_HEAD(&progress_sleepers, &sleeper, link);
     progress.sleepers++;
@@ -65,12 +68,20 @@ static int64_t time_to_rest(struct waiter *waiter)
     return waited;
 }
 
+static void note_stall(struct waiter *waiter, int seconds)
+{
+    if (seconds > waiter->seconds && progress.on_stall)
+        progress.on_stall(waiter, seconds);
+    waiter->seconds = seconds;
+}
+
 bool progress_idle(struct waiter *waiter)
 {
     int64_t waited = time_to_rest(waiter);
     if (waited >= settings.spin_microseconds * MICROSECOND) {
         /* No spinning between sleeps, unless something arrives. */
         waiter->idle_polls = EAGER_POLLS + POLLS_PER_YIELD;
+        note_stall(waiter, (int)(waited / SECOND));
         if (!lock_is_wanted()) {
             sleep_once(waiter);
             return true;

@@ -15,7 +15,7 @@ enum form {
 struct trial {
     int rank;
     int ranks;
-    int peer; /* the first half of the ranks pairs up with the second */
+    int peer; /* on another node, where the layout allows */
     bool leads;
     int bytes;
     int window;

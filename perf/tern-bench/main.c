@@ -144,6 +144,25 @@ static bool measure(struct trial *trial)
     return is_right;
 }
 
+/* With the ranks ordered by node, the first half pairs up with the second. */
+static void find_peer(struct trial *trial)
+{
+    MPI_Comm node;
+    MPI_Comm ordered;
+    int leader = trial->rank;
+    int place;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Bcast(&leader, 1, MPI_INT, 0, node);
+    MPI_Comm_split(MPI_COMM_WORLD, 0, leader, &ordered);
+    MPI_Comm_rank(ordered, &place);
+    int half = trial->ranks / 2;
+    trial->leads = place < half;
+    MPI_Sendrecv(&trial->rank, 1, MPI_INT, (place + half) % trial->ranks, 0, &trial->peer, 1,
+                 MPI_INT, MPI_ANY_SOURCE, 0, ordered, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&ordered);
+    MPI_Comm_free(&node);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -154,8 +173,7 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &trial.ranks);
     if (needs_pairs() && trial.ranks % 2)
         refuse("%s needs an even number of ranks, and has %d", benchmark->name, trial.ranks);
-    trial.leads = trial.rank < trial.ranks / 2;
-    trial.peer = (trial.rank + trial.ranks / 2) % trial.ranks;
+    find_peer(&trial);
 
     long long unit = benchmark->unit;
     long long first = unit ? (options.smallest + unit - 1) / unit * unit : 0;

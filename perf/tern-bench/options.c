@@ -72,8 +72,8 @@ static int read_number(const char *text, const char *option, int least)
     errno = 0;
     long long number = strtoll(text, &end, 10);
     int shift = strcasecmp(end, "K") == 0 ? 10 : strcasecmp(end, "M") == 0 ? 20 : 0;
-    if (errno || end == text || (*end && !shift) || number < least ||
-        number > LARGEST_NUMBER >> shift)
+    if (errno || end == text || (*end && !shift) || number < 0 ||
+        number > LARGEST_NUMBER >> shift || number << shift < least)
         refuse("%s has \"%s\"; it takes numbers from %d to 1024M", option, text, least);
     return (int)number << shift;
 }

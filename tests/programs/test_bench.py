@@ -32,6 +32,10 @@ class Bench(support.TestCase):
         self.assertRegex(lines[1], r"^# Size +Latency \(us\)$")
         self.assertEqual([line.split()[0] for line in lines[2:]], ["0", "1", "2", "4"])
 
+    def test_sizes_take_units(self):
+        lines = self.output(self.bench("bcast", "-m", "512K:1m", "-i", 1)).splitlines()
+        self.assertEqual([line.split()[0] for line in lines[2:]], ["524288", "1048576"])
+
     def test_bad_options_are_named(self):
         self.assert_fails(self.bench("lag"), 2, 'no benchmark "lag"')
         self.assert_fails(self.bench("latency", "-m", "8:x"), 2, '--sizes has "x"')

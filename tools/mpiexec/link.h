@@ -5,12 +5,13 @@
 #include "tools/mpiexec/buffer.h"
 
 enum message_type {
-    /* Towards the proxies. The last three are passed on to all of them. */
-    MESSAGE_PLAN,    /* subject: the host; data: the plan */
-    MESSAGE_INPUT,   /* data: for rank 0's standard input, or none at its end */
-    MESSAGE_RELEASE, /* data: what all ranks put before the barrier */
-    MESSAGE_SIGNAL,  /* value: the signal for all ranks */
-    MESSAGE_END,     /* value: likewise, but SIGKILL follows */
+    /* Towards the proxies. The last four are passed on to all of them. */
+    MESSAGE_PLAN,     /* subject: the host; data: the plan */
+    MESSAGE_INPUT,    /* data: for rank 0's standard input, or none at its end */
+    MESSAGE_RELEASE,  /* data: what all ranks put before the barrier */
+    MESSAGE_SIGNAL,   /* value: the signal for all ranks */
+    MESSAGE_END,      /* value: likewise, but SIGKILL follows */
+    MESSAGE_QUESTION, /* what is each rank doing? subject: the round; value: text is wanted */
 
     /* Towards the root. All but the last are passed on. */
     MESSAGE_OUTPUT,      /* subject: the rank; value: 1 or 2; data: bytes, or none at the end */
@@ -19,6 +20,8 @@ enum message_type {
     MESSAGE_BARRIER,     /* all of a host's ranks wait; data: what they put */
     MESSAGE_ABORT,       /* subject: the rank; value: the job's exit status */
     MESSAGE_EXIT,        /* subject: the rank; value: from waitpid; data: a struct rank_exit */
+    MESSAGE_STALLED,     /* all of a host's ranks have been waiting for a while */
+    MESSAGE_ANSWER,      /* subject: the rank; data: a struct rank_state and its text */
     MESSAGE_NOTE,        /* data: a line for the user */
     MESSAGE_FAILURE,     /* likewise, and the job ends; value: its exit status */
     MESSAGE_DONE         /* the sender and all below it have finished */

@@ -1,6 +1,7 @@
 /* The life of a proxy. */
 #include "tools/mpiexec/proxy.h"
 
+#include "tools/mpiexec/control.h"
 #include "tools/mpiexec/guard.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/plan.h"
@@ -47,6 +48,8 @@ static void receive(UNUSED struct link *link, const struct message *message)
             pmi_server_release(message->data, message->bytes);
         else if (message->type == MESSAGE_SIGNAL)
             ranks_signal(message->value);
+        else if (message->type == MESSAGE_QUESTION)
+            control_ask(message);
         else if (message->type == MESSAGE_END)
             end_ranks(message->value);
     }
@@ -60,7 +63,7 @@ static void handle_signal(int signal)
             ranks_reaped(pid, status);
             tree_reaped(pid);
         }
-    } else if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP || signal == SIGQUIT) {
+    } else if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP) {
         if (own_host < 0)
             _exit(1);
         message_report(proxy_send, 128 + signal, "the proxy on %s got signal %d (%s)",
@@ -77,6 +80,7 @@ void proxy_run(void)
     while ((own_host < 0 && !is_ending) || !ranks_are_finished() || !tree_is_finished()) {
         bool may_read = parent.out.length < BACKLOG_BYTES;
         ranks_watch(may_read);
+        control_watch();
         tree_watch(may_read);
         link_watch(&parent, true);
         loop_turn();

@@ -1,6 +1,7 @@
 /* The descriptors, environment, directory and CPUs that a rank starts with. */
 #include "tools/mpiexec/rank_exec.h"
 
+#include "core/job/control.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/pmi_server.h"
 
@@ -57,6 +58,7 @@ static void set_environment(const struct rank_exec *exec, const struct program *
     for (int i = 0; i < program->variables.count; i++)
         putenv(program->variables.items[i]);
     set_number("PMI_FD", exec->fds.pmi);
+    set_number(CONTROL_FD_VARIABLE, exec->fds.control);
     set_number("PMI_RANK", exec->rank);
     set_number("PMI_SIZE", plan.size);
     set_number("MPI_LOCALRANKID", exec->local_rank);
@@ -81,6 +83,7 @@ void rank_exec(const struct rank_exec *exec)
     dup2(exec->fds.out, STDOUT_FILENO);
     dup2(exec->fds.error, STDERR_FILENO);
     fcntl(exec->fds.pmi, F_SETFD, 0);
+    fcntl(exec->fds.control, F_SETFD, 0);
     if (exec->cpus)
         sched_setaffinity(0, sizeof *exec->cpus, exec->cpus);
     if (chdir(program->directory) != 0)

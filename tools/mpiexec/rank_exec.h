@@ -8,6 +8,7 @@ struct rank_fds {
     int out;
     int error;
     int pmi;
+    int control;
 };
 
 struct rank_exec {

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "tools/mpiexec/binding.h"
+#include "tools/mpiexec/control.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/plan.h"
 #include "tools/mpiexec/pmi_server.h"
@@ -50,11 +51,13 @@ static bool start_rank(struct rank_exec *exec)
     int out[2];
     int error[2];
     int pmi[2];
+    int control[2];
     if ((exec->rank == 0 && pipe2(in, O_CLOEXEC) != 0) || pipe2(out, O_CLOEXEC) != 0 ||
         pipe2(error, O_CLOEXEC) != 0 ||
-        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pmi) != 0)
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pmi) != 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, control) != 0)
         return false;
-    exec->fds = (struct rank_fds){in[0], out[1], error[1], pmi[1]};
+    exec->fds = (struct rank_fds){in[0], out[1], error[1], pmi[1], control[1]};
     pid_t pid = fork();
     if (pid < 0)
         return false;
@@ -65,6 +68,8 @@ static bool start_rank(struct rank_exec *exec)
     close(out[1]);
     close(error[1]);
     close(pmi[1]);
+    close(control[1]);
+    control_add(exec->rank, control[0]);
     descriptor_unblock(out[0]);
     descriptor_unblock(error[0]);
     if (exec->rank == 0) {

@@ -1,6 +1,7 @@
 /* Barriers, standard input, signals and the verdict on a job. */
 #include "tools/mpiexec/root.h"
 
+#include "tools/mpiexec/deadlock.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/output.h"
@@ -132,6 +133,11 @@ static void receive(const struct message *message)
     case MESSAGE_EXIT:
         judge_exit(message->subject, message->value, (const struct rank_exit *)message->data);
         break;
+    case MESSAGE_STALLED:
+    case MESSAGE_ANSWER:
+        if (!is_ending)
+            deadlock_receive(message);
+        break;
     case MESSAGE_NOTE:
         output_note(message->data, message->bytes);
         break;
@@ -159,6 +165,8 @@ static void handle_signal(int signal)
             tree_reaped(pid);
     } else if (signal == SIGUSR1 || signal == SIGUSR2 || signal == SIGCONT) {
         forward_signal(signal);
+    } else if (signal == SIGQUIT) {
+        deadlock_show_job();
     } else if (signal == SIGTSTP) {
         forward_signal(SIGSTOP);
         must_stop = true;
@@ -213,6 +221,8 @@ static void watch_job(int64_t timeout_time)
         tree_hang_up();
         hang_up_time = 0;
     }
+    if (!is_ending)
+        deadlock_watch();
     tree_watch(!output_is_backed_up());
     watch_input();
 }
@@ -224,6 +234,7 @@ int root_run(void)
         timeout_time = clock_nanoseconds() + (int64_t)options.timeout_seconds * SECOND;
     loop_start(handle_signal);
     output_start(plan.size, options.tags_output, output_failed);
+    deadlock_start(receive);
     tree_start(PLAN_ROOT, receive);
     while (!loop_is_due(leave_time)) {
         if (tree_is_finished()) {

@@ -64,6 +64,7 @@ static void enqueue(const struct uffd_msg *message)
 
 static void *read_events(UNUSED void *argument)
 {
+    pthread_setname_np(pthread_self(), "tern-monitor");
     struct pollfd sources[] = {{.fd = events_fd, .events = POLLIN},
                                {.fd = stop_fd, .events = POLLIN}};
     while (!sources[1].revents) {
