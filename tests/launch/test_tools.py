@@ -74,7 +74,7 @@ class Info(TestCase):
                         "run: tern-info --markdown >docs/settings.md")
 
     def test_manual_pages_name_every_option(self):
-        for command in ["mpiexec", "tern-info"]:
+        for command in ["mpiexec", "tern-info", "tern-bench"]:
             page = (PREFIX / f"share/man/man1/{command}.1").read_text().replace("\\-", "-")
             options = re.findall(r"(?<= )--?[a-zA-Z][\w-]*", run(BIN / command, "--help").stdout)
             self.assertGreater(len(options), 3)
