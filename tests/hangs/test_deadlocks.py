@@ -56,7 +56,8 @@ class Deadlocks(support.TestCase):
         for name in "send", "send_tcp", "send_verbs":
             report = self.report(name, 1)
             self.assertIn("deadlock: every rank waits in MPI", report)
-            self.assertRegex(report, r"ranks 0-\d: in MPI_Send, called from send_first \(stuck.c:\d")
+            self.assertRegex(report,
+                             r"ranks 0-\d: in MPI_Send, called from send_first \(stuck.c:\d")
             self.assertRegex(report, r"rank 0 \(.*\) waits for rank 1.* to receive 1048576 bytes, "
                                      "tag 7, on MPI_COMM_WORLD")
 
@@ -79,7 +80,8 @@ class Deadlocks(support.TestCase):
 
     def test_a_rank_that_computes_is_no_deadlock(self):
         self.assertRegex(self.report("compute", 0),
-                         r"^tern: rank 1 \(.*\): after 1 s, MPI_Barrier still waits for rank 0 .*\n$")
+                         r"^tern: rank 1 \(.*\): after 1 s, "
+                         r"MPI_Barrier still waits for rank 0 .*\n$")
 
     def test_a_stopped_rank_is_no_deadlock(self):
         job = self.jobs["stop"]
