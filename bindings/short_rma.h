@@ -44,31 +44,100 @@ ALWAYS_INLINE bool short_copy(bool puts, void *origin, int64_t origin_count,
 #define short_put(origin, ...) short_copy(true, (void *)(origin), __VA_ARGS__)
 #define short_get(...) short_copy(false, __VA_ARGS__)
 
-/* Finds an integer for the processor's atomics, and begins their use. Returns its size, or 0. */
-ALWAYS_INLINE int64_t short_begin_atomics(struct window *window, MPI_Datatype datatype, int rank,
-                                          MPI_Aint disp, char **place)
+ALWAYS_INLINE bool short_copy_done(bool copied, MPI_Request *request)
 {
-    const struct datatype *type = datatype_of(datatype);
-    if (unlikely(!window || !type || type->family != FAMILY_INTEGER))
-        return 0;
-    if (likely(type->size == 8))
-        return access_begin_atomics(window, rank, disp, 8, place) ? 8 : 0;
-    return type->size == 4 && access_begin_atomics(window, rank, disp, 4, place) ? 4 : 0;
+    if (likely(copied))
+        *request = HANDLE_AS(MPI_Request, request_finished.handle);
+    return copied;
 }
 
-ALWAYS_INLINE bool short_add(const void *origin, void *result, MPI_Datatype datatype, int rank,
-                             MPI_Aint disp, MPI_Op op, MPI_Win win)
+#define short_rput(origin, n, origin_type, rank, disp, count, type, win, request)                  \
+    (request &&                                                                                    \
+     short_copy_done(short_put(origin, n, origin_type, rank, disp, count, type, win), request))
+#define short_rget(origin, n, origin_type, rank, disp, count, type, win, request)                  \
+    (request &&                                                                                    \
+     short_copy_done(short_get(origin, n, origin_type, rank, disp, count, type, win), request))
+
+/* What one instruction, or a short loop of them, can do to an element. */
+enum short_update {
+    SHORT_ADD,
+    SHORT_ADD_DOUBLE,
+    SHORT_REPLACE,
+    SHORT_FETCH,
+    SHORT_SWAP,
+};
+
+ALWAYS_INLINE uint64_t short_add_double(void *place, const void *operand)
+{
+    double addend;
+    memcpy(&addend, operand, sizeof addend);
+    for (uint64_t seen = atomic_load((_Atomic uint64_t *)place);;) {
+        double sum;
+        memcpy(&sum, &seen, sizeof sum);
+        sum = addend + sum;
+        if (atomic_compare_exchange_weak((_Atomic uint64_t *)place, &seen, word_read(&sum, 8)))
+            return seen;
+    }
+}
+
+ALWAYS_INLINE bool short_update_word(enum short_update update, int64_t size, const void *origin,
+                                     const void *compare, void *result, int rank, MPI_Aint disp,
+                                     struct window *window)
 {
     char *place;
-    if (unlikely(op != MPI_SUM || !buffer_is_address(origin)))
+    if (unlikely(!access_find(window, rank, disp, size, &place) || !atomics_suit(place, size) ||
+                 !atomics_begin(window, &window->targets[(unsigned)rank], true)))
+        return false;
+    uint64_t old;
+    if (update == SHORT_ADD)
+        old = ATOMICALLY(atomic_fetch_add, place, size, word_read(origin, size));
+    else if (update == SHORT_ADD_DOUBLE)
+        old = short_add_double(place, origin);
+    else if (update == SHORT_REPLACE)
+        old = ATOMICALLY(atomic_exchange, place, size, word_read(origin, size));
+    else if (update == SHORT_FETCH)
+        old = ATOMICALLY(atomic_load, place, size);
+    else
+        old = atomics_swap(place, size, word_read(compare, size), word_read(origin, size));
+    atomics_end(window);
+    if (result)
+        word_write(result, size, old);
+    return short_leave();
+}
+
+ALWAYS_INLINE bool short_update(enum short_update update, const void *origin, const void *compare,
+                                void *result, MPI_Datatype datatype, int rank, MPI_Aint disp,
+                                MPI_Win win)
+{
+    if (unlikely(update != SHORT_FETCH && !buffer_is_address(origin)))
         return false;
     struct window *window = short_enter_window(win);
-    int64_t size = short_begin_atomics(window, datatype, rank, disp, &place);
-    if (unlikely(!size))
+    if (unlikely(!window))
         return false;
-    atomics_add(place, size, origin, result);
-    atomics_end(window);
-    return short_leave();
+    if (update == SHORT_ADD_DOUBLE)
+        return short_update_word(update, 8, origin, compare, result, rank, disp, window);
+    const struct datatype *type = datatype_of(datatype);
+    bool takes_reals = update == SHORT_REPLACE || update == SHORT_FETCH;
+    if (unlikely(!type ||
+                 !(type->family == FAMILY_INTEGER || (takes_reals && type->family == FAMILY_REAL))))
+        return false;
+    if (likely(type->size == 8))
+        return short_update_word(update, 8, origin, compare, result, rank, disp, window);
+    return type->size == 4 &&
+           short_update_word(update, 4, origin, compare, result, rank, disp, window);
+}
+
+ALWAYS_INLINE bool short_operate(const void *origin, void *result, MPI_Datatype type, int rank,
+                                 MPI_Aint disp, MPI_Op op, MPI_Win win)
+{
+    if (likely(op == MPI_SUM && type != MPI_DOUBLE))
+        return short_update(SHORT_ADD, origin, NULL, result, type, rank, disp, win);
+    if (op == MPI_SUM)
+        return short_update(SHORT_ADD_DOUBLE, origin, NULL, result, type, rank, disp, win);
+    if (op == MPI_REPLACE)
+        return short_update(SHORT_REPLACE, origin, NULL, result, type, rank, disp, win);
+    return op == MPI_NO_OP && result &&
+           short_update(SHORT_FETCH, origin, NULL, result, type, rank, disp, win);
 }
 
 ALWAYS_INLINE bool short_accumulate(const void *origin, int64_t origin_count,
@@ -76,30 +145,21 @@ ALWAYS_INLINE bool short_accumulate(const void *origin, int64_t origin_count,
                                     int64_t count, MPI_Datatype type, MPI_Op op, MPI_Win win)
 {
     return origin_count == 1 && count == 1 && origin_type == type &&
-           short_add(origin, NULL, type, rank, disp, op, win);
+           short_operate(origin, NULL, type, rank, disp, op, win);
 }
 
-ALWAYS_INLINE bool short_fetch_and_op(const void *origin, void *result, MPI_Datatype datatype,
-                                      int rank, MPI_Aint disp, MPI_Op op, MPI_Win win)
+ALWAYS_INLINE bool short_fetch_and_op(const void *origin, void *result, MPI_Datatype type, int rank,
+                                      MPI_Aint disp, MPI_Op op, MPI_Win win)
 {
     return likely(buffer_is_address(result)) &&
-           short_add(origin, result, datatype, rank, disp, op, win);
+           short_operate(origin, result, type, rank, disp, op, win);
 }
 
 ALWAYS_INLINE bool short_swap(const void *origin, const void *compare, void *result,
-                              MPI_Datatype datatype, int rank, MPI_Aint disp, MPI_Win win)
+                              MPI_Datatype type, int rank, MPI_Aint disp, MPI_Win win)
 {
-    char *place;
-    if (unlikely(!buffer_is_address(origin) || !buffer_is_address(compare) ||
-                 !buffer_is_address(result)))
-        return false;
-    struct window *window = short_enter_window(win);
-    int64_t size = short_begin_atomics(window, datatype, rank, disp, &place);
-    if (unlikely(!size))
-        return false;
-    atomics_swap(place, size, origin, compare, result);
-    atomics_end(window);
-    return short_leave();
+    return likely(buffer_is_address(compare) && buffer_is_address(result)) &&
+           short_update(SHORT_SWAP, origin, compare, result, type, rank, disp, win);
 }
 
 ALWAYS_INLINE bool short_flush_to(enum flush_depth depth, int rank, MPI_Win win)

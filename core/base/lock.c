@@ -44,8 +44,21 @@ void lock_enable_bias(void)
 {
     if (!bias_available &&
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0 &&
         pthread_key_create(&exit_key, give_up_bias_at_exit) == 0)
         bias_available = true;
+}
+
+bool lock_can_fence_node(void)
+{
+    long commands = syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0);
+    return commands > 0 && commands & MEMBARRIER_CMD_GLOBAL_EXPEDITED;
+}
+
+void lock_fence_node(void)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_GLOBAL_EXPEDITED, 0, 0) != 0)
+        log_fatal("the kernel offers membarrier, but it fails: %m");
 }
 
 /* After the barrier, either the owner sees that its bias is gone or we see that it is inside. */

@@ -23,6 +23,10 @@ extern HIDDEN atomic_int lock_waiters;
  * milliseconds afterwards. */
 void lock_enable_bias(void);
 
+/* Makes every thread that has a bias, in any process of this node, execute a memory fence. */
+bool lock_can_fence_node(void);
+void lock_fence_node(void);
+
 void lock_acquire_mutex(void);
 void lock_release_mutex(void);
 

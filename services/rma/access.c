@@ -170,7 +170,8 @@ static int issue_accumulation(struct destination to, struct access *access,
                               struct request **request)
 {
     struct datatype *type = access->target.type;
-    TRY(op_check_accumulate(access->op, type));
+    if (access->bytes > 0 || op_is_user(access->op))
+        TRY(op_check_accumulate(access->op, type));
     access->kind = ACCESS_ACCUMULATE;
     access->element = type->element ? type->element : datatype_byte;
     if (access->bytes > 0 && access->op->operation < OPERATION_REPLACE) {
@@ -183,20 +184,17 @@ static int issue_accumulation(struct destination to, struct access *access,
     return issue(to, access, request);
 }
 
-/* One element of a predefined type needs few of the checks. */
-static bool try_element(struct destination to, const void *origin, void *result,
-                        const struct datatype *type, const struct op *op)
+/* Arrays of one predefined type in mapped memory need few of the checks. */
+ALWAYS_INLINE bool try_arrays(struct destination to, const void *origin, void *result,
+                              int64_t count, const struct datatype *type, const struct op *op)
 {
-    char *place;
-    op_kernel *kernel = NULL;
-    if (type != type->element || !type->plain || op_is_user(op))
+    struct arrays arrays = {NULL, origin, result, count, type->size, op_find_kernel(op, type)};
+    if (!type->plain || (!arrays.kernel && (type != type->element || op_is_user(op) ||
+                                            op->operation < OPERATION_REPLACE)))
         return false;
-    if (op->operation < OPERATION_REPLACE && !(kernel = op_find_kernel(op, type)))
+    if (!access_find(to.window, to.rank, to.disp, count * type->size, &arrays.target))
         return false;
-    if (!access_begin_atomics(to.window, to.rank, to.disp, type->size, &place))
-        return false;
-    atomics_apply(place, type->size, kernel, origin, result);
-    atomics_end(to.window);
+    update_arrays(to.window, &to.window->targets[to.rank], &arrays);
     return true;
 }
 
@@ -207,8 +205,8 @@ int access_raccumulate(const void *origin, int64_t origin_count, struct datatype
     struct destination to = {window, rank, disp};
     if (op->operation == OPERATION_NO_OP)
         return error_raise(MPI_ERR_OP, "MPI_NO_OP is only for calls that fetch");
-    if (count == 1 && origin_count == 1 && origin_type == type &&
-        try_element(to, origin, NULL, type, op))
+    if (origin_count == count && origin_type == type &&
+        try_arrays(to, origin, NULL, count, type, op))
         return finish(request);
     struct access access = {.origin = {(void *)origin, origin_count, origin_type},
                             .target = {NULL, count, type},
@@ -225,10 +223,18 @@ int access_rget_accumulate(const void *origin, int64_t origin_count, struct data
     struct destination to = {window, rank, disp};
     struct access access = {
         .result = {result, result_count, result_type}, .target = {NULL, count, type}, .op = op};
-    TRY(check_reading(to, &access, "result"));
-    if (op->operation != OPERATION_NO_OP) {
-        int64_t fetched = access.bytes;
+    bool writes = op->operation != OPERATION_NO_OP;
+    if (!origin_type && origin_count == 0)
+        origin_type = datatype_byte; /* as the boundary allows for any empty buffer */
+    if (writes)
         TRY(buffer_check(origin, origin_count, origin_type, "origin_addr"));
+    if (result_count == count && result_type == type &&
+        (!writes || (origin_count == count && origin_type == type)) &&
+        try_arrays(to, writes ? origin : NULL, result, count, type, op))
+        return finish(request);
+    TRY(check_reading(to, &access, "result"));
+    if (writes) {
+        int64_t fetched = access.bytes;
         access.origin = (struct buffer){(void *)origin, origin_count, origin_type};
         TRY(check_writing(to, &access));
         TRY(check_fit(to, fetched, "target", access.bytes, "origin"));
@@ -239,11 +245,6 @@ int access_rget_accumulate(const void *origin, int64_t origin_count, struct data
 int access_fetch_and_op(const void *origin, void *result, struct datatype *type, int rank,
                         int64_t disp, struct op *op, struct window *window)
 {
-    bool only_fetches = op->operation == OPERATION_NO_OP;
-    if (result && (origin || only_fetches) &&
-        try_element((struct destination){window, rank, disp}, only_fetches ? NULL : origin, result,
-                    type, op))
-        return MPI_SUCCESS;
     if (!type->element || type->size != type->element->size)
         return error_raise(MPI_ERR_TYPE, "datatype must be a predefined one");
     if (rank != MPI_PROC_NULL)

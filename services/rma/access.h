@@ -41,12 +41,3 @@ ALWAYS_INLINE bool access_find(const struct window *window, int rank, int64_t di
     *place = target->memory + offset;
     return true;
 }
-
-/* Finds an element for the processor's atomics, and begins their use. */
-ALWAYS_INLINE bool access_begin_atomics(struct window *window, int rank, int64_t disp, int64_t size,
-                                        char **place)
-{
-    return likely(access_find(window, rank, disp, size, place)) &&
-           likely(atomics_suit(*place, size)) &&
-           likely(atomics_begin(window, &window->targets[(unsigned)rank]));
-}

@@ -76,8 +76,7 @@ void epoch_complete(struct window *window, struct target *target)
 
 void epoch_poll(struct window *window)
 {
-    bool is_all_mapped = window->neighbour_count == window->size && window->targets[0].is_mapped &&
-                         window->flavor != MPI_WIN_FLAVOR_CREATE;
+    bool is_all_mapped = window->is_shared && window->neighbour_count == window->size;
     window->calls_until_poll =
         is_all_mapped && !job.crowded ? CALLS_PER_POLL : CALLS_PER_NEEDED_POLL;
     progress_test();

@@ -140,13 +140,17 @@ static int settle(struct window *window, const struct part *parts, const int64_t
     if (!window->segment)
         TRY(map_segment(window));
     char *segment = window->segment;
+    bool can_fence = lock_can_fence_node();
     for (int place = 0; place < window->neighbour_count; place++) {
         struct target *target = window_neighbour(window, place);
         target->neighbour = place;
         target->control = (struct control *)(segment + place * control_bytes(window));
+        if (!can_fence)
+            target->control->updates = UPDATES_MIXED;
     }
     struct target *self = window_self(window);
     window->control = self->control;
+    window->is_shared = allocates(window) && window->neighbour_count > 1;
     TRY(populate(window, self->control, (int64_t)control_bytes(window)));
     if (!allocates(window))
         return MPI_SUCCESS;

@@ -1,9 +1,10 @@
 /* Carries out an operation on memory that this process maps, as its origin or for one.
  *
- * A few aligned elements of 4 or 8 bytes are updated with the processor's atomics. All else goes
- * through the ordinary vector loops, with the target's `updating` flag held. The two ways exclude
- * each other as in Dekker's algorithm: each side sets its own word and then reads the other's. So
- * users of atomics share no word but the element, and never wait for each other. */
+ * Single aligned elements of 4 or 8 bytes are updated with the processor's atomics. All else goes
+ * through the ordinary vector loops, with the target's memory taken exclusively. The two ways
+ * exclude each other as in Dekker's algorithm: each side sets its own word, fences, and reads the
+ * other's. Until the first loop on a target, users of atomics leave their fence out, and that loop
+ * makes up for it with membarrier(2). */
 #pragma once
 
 #include "core/base/memory.h"
@@ -30,6 +31,18 @@ struct access {
 
 void update_apply(struct window *window, struct target *target, const struct access *access);
 
+/* An accumulation whose buffers are arrays of one plain element. */
+struct arrays {
+    char *target;
+    const char *origin; /* NULL for MPI_NO_OP */
+    char *result;       /* may be NULL */
+    int64_t count;
+    int64_t element_size;
+    op_kernel *kernel; /* NULL for MPI_REPLACE and MPI_NO_OP */
+};
+
+void update_arrays(struct window *window, const struct target *target, const struct arrays *arrays);
+
 ALWAYS_INLINE void atomics_end(struct window *window)
 {
     atomic_store_explicit(&window->control->atomics_on, 0, memory_order_release);
@@ -38,66 +51,59 @@ ALWAYS_INLINE void atomics_end(struct window *window)
 #endif
 }
 
-/* Returns false, with nothing begun, while somebody holds the target's `updating`. */
-ALWAYS_INLINE bool atomics_begin(struct window *window, const struct target *target)
+/* Returns false, with nothing begun, while a loop runs. `is_biased` is about the library lock. */
+ALWAYS_INLINE bool atomics_begin(struct window *window, const struct target *target, bool is_biased)
 {
-    atomic_exchange(&window->control->atomics_on, target->rank + 1);
-    if (likely(!atomic_load(&target->control->updating)))
+    atomic_uchar *updates = &target->control->updates;
+    atomic_store_explicit(&window->control->atomics_on, target->rank + 1, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (likely(is_biased &&
+               atomic_load_explicit(updates, memory_order_acquire) == UPDATES_BY_ATOMICS))
+        return true;
+    atomic_thread_fence(memory_order_seq_cst);
+    if (likely(atomic_load(updates) != UPDATES_EXCLUSIVE))
         return true;
     atomics_end(window);
     return false;
 }
-
-/* These take elements of 4 or 8 bytes. Only `place` has to be aligned, and `old` may be NULL. */
-#define ATOMICS_FOR(word, suffix)                                                                  \
-    ALWAYS_INLINE void atomics_add_##suffix(void *place, const void *operand, void *old)           \
-    {                                                                                              \
-        word value;                                                                                \
-        memcpy(&value, operand, sizeof value);                                                     \
-        value = atomic_fetch_add((_Atomic(word) *)place, value);                                   \
-        if (old)                                                                                   \
-            memcpy(old, &value, sizeof value);                                                     \
-    }                                                                                              \
-    ALWAYS_INLINE bool atomics_swap_##suffix(void *place, const void *fresh, const void *expected, \
-                                             void *old)                                            \
-    {                                                                                              \
-        word seen;                                                                                 \
-        word value;                                                                                \
-        memcpy(&seen, expected, sizeof seen);                                                      \
-        memcpy(&value, fresh, sizeof value);                                                       \
-        bool swapped = atomic_compare_exchange_strong((_Atomic(word) *)place, &seen, value);       \
-        memcpy(old, &seen, sizeof seen);                                                           \
-        return swapped;                                                                            \
-    }
-
-ATOMICS_FOR(uint32_t, 4)
-ATOMICS_FOR(uint64_t, 8)
 
 ALWAYS_INLINE bool atomics_suit(const void *place, int64_t size)
 {
     return likely(size == 8) ? !((uintptr_t)place & 7) : size == 4 && !((uintptr_t)place & 3);
 }
 
-ALWAYS_INLINE bool atomics_can_add(const struct op *op, const struct datatype *type)
+/* An element's bits, to and from memory of any alignment. */
+ALWAYS_INLINE uint64_t word_read(const void *from, int64_t size)
 {
-    return op->operation == OPERATION_SUM && !op_is_user(op) && type->family == FAMILY_INTEGER;
-}
-
-ALWAYS_INLINE void atomics_add(void *place, int64_t size, const void *operand, void *old)
-{
-    if (likely(size == 8))
-        atomics_add_8(place, operand, old);
+    uint64_t wide;
+    uint32_t narrow;
+    if (size == 8)
+        memcpy(&wide, from, 8);
     else
-        atomics_add_4(place, operand, old);
+        memcpy(&narrow, from, 4);
+    return size == 8 ? wide : narrow;
 }
 
-ALWAYS_INLINE bool atomics_swap(void *place, int64_t size, const void *fresh, const void *expected,
-                                void *old)
+ALWAYS_INLINE void word_write(void *to, int64_t size, uint64_t word)
 {
-    return likely(size == 8) ? atomics_swap_8(place, fresh, expected, old)
-                             : atomics_swap_4(place, fresh, expected, old);
+    if (size == 8)
+        memcpy(to, &word, 8);
+    else
+        memcpy(to, &(uint32_t){word}, 4);
 }
 
-/* Applies any operator to one element, between atomics_begin and atomics_end. `kernel` is NULL for
- * MPI_REPLACE, and `operand` for MPI_NO_OP. */
-void atomics_apply(void *place, int64_t size, op_kernel *kernel, const void *operand, void *old);
+/* One of C's generic atomic functions, on a place that atomics_suit accepts. */
+#define ATOMICALLY(function, place, size, ...)                                                     \
+    ((size) == 8 ? function((_Atomic uint64_t *)(place), ##__VA_ARGS__)                            \
+                 : function((_Atomic uint32_t *)(place), ##__VA_ARGS__))
+
+/* Returns what was there. */
+ALWAYS_INLINE uint64_t atomics_swap(void *place, int64_t size, uint64_t expected, uint64_t fresh)
+{
+    uint32_t narrow = expected;
+    if (size == 8)
+        atomic_compare_exchange_strong((_Atomic uint64_t *)place, &expected, fresh);
+    else
+        atomic_compare_exchange_strong((_Atomic uint32_t *)place, &narrow, fresh);
+    return size == 8 ? expected : narrow;
+}

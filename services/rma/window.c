@@ -210,7 +210,7 @@ int window_get_group(struct window *window, struct group **group)
 static int first_rank_with_memory(const struct window *window)
 {
     for (int rank = 0; rank < window->size; rank++) {
-        if (window->targets[rank].is_mapped && window->targets[rank].size > 0)
+        if (window->targets[rank].size > 0)
             return rank;
     }
     return 0;

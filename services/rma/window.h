@@ -13,10 +13,17 @@ struct epoch_lock {
     atomic_int waiting; /* claims that have not been granted */
 };
 
+/* How a neighbour's memory is being accumulated into; see update.h. */
+enum updates {
+    UPDATES_BY_ATOMICS, /* and only so, until now */
+    UPDATES_MIXED,
+    UPDATES_EXCLUSIVE, /* one process runs a loop */
+};
+
 /* One neighbour's words. Those with different writers lie on different pairs of cache lines. */
 struct control {
     _Alignas(2 * CACHE_LINE) struct epoch_lock lock;
-    _Alignas(2 * CACHE_LINE) atomic_bool updating;   /* its memory is taken; see update.h */
+    _Alignas(2 * CACHE_LINE) atomic_uchar updates;   /* an enum updates */
     _Alignas(2 * CACHE_LINE) atomic_uint atomics_on; /* the rank, plus one, that it works on */
     _Alignas(2 * CACHE_LINE) atomic_int sleepers;    /* its threads that want a packet to wake */
     atomic_bool has_claims;                          /* it waits for its lock on others' behalf */
@@ -86,6 +93,7 @@ struct window {
 
     struct comm *comm;
     int flavor;
+    bool is_shared; /* some memory here is mapped by more than its owner */
     struct info *hints;
 
     int *neighbours; /* their ranks, this process among them */

@@ -99,6 +99,37 @@ static void real_small_and_unaligned_elements_are_atomic(void)
     for_each_flavour(128, add_odd_elements);
 }
 
+/* Each rank trades its token for the one in the window, so none may be lost or doubled. */
+static void trade_tokens(struct test_window *window)
+{
+    MPI_Aint start = window->starts[0];
+    int narrow = 1 << window->rank;
+    int64_t wide = (int64_t)narrow << 32;
+    MPI_Win_lock_all(0, window->win);
+    for (int round = 0; round < rounds_for(window) / 4; round++) {
+        int narrow_out = narrow;
+        int64_t wide_out = wide;
+        MPI_Fetch_and_op(&narrow_out, &narrow, MPI_INT, 0, start, MPI_REPLACE, window->win);
+        MPI_Fetch_and_op(&wide_out, &wide, MPI_INT64_T, 0, start + 8, MPI_REPLACE, window->win);
+        MPI_Win_flush(0, window->win);
+    }
+    MPI_Accumulate(&narrow, 1, MPI_INT, 0, start + 4, 1, MPI_INT, MPI_BXOR, window->win);
+    MPI_Accumulate(&wide, 1, MPI_INT64_T, 0, start + 16, 1, MPI_INT64_T, MPI_SUM, window->win);
+    MPI_Win_unlock_all(window->win);
+    MPI_Barrier(window->comm);
+    const int *narrows = window->memory;
+    const int64_t *wides = window->memory;
+    if (window->rank == 0) {
+        CHECK_EQUAL(narrows[0] + narrows[1], (1 << window->size) - 1);
+        CHECK_EQUAL((wides[1] + wides[2]) >> 32, (1 << window->size) - 1);
+    }
+}
+
+static void replacing_loses_no_value(void)
+{
+    for_each_flavour(24, trade_tokens);
+}
+
 static int get_int(const struct test_window *window, int target, int index)
 {
     int value;
@@ -240,6 +271,6 @@ static void threads_share_an_epoch(void)
 }
 
 RUN_TESTS(TEST(long_and_single_updates_lose_nothing),
-          TEST(real_small_and_unaligned_elements_are_atomic),
+          TEST(real_small_and_unaligned_elements_are_atomic), TEST(replacing_loses_no_value),
           TEST(an_exclusive_lock_excludes_all_others), TEST(a_loop_of_locks_starves_nobody),
           TEST(epochs_end_while_the_target_stays_out_of_mpi), TEST(threads_share_an_epoch))

@@ -6,6 +6,7 @@ enum {
     MOST = 40000, /* elements in an operation */
     ROOM = 3 * MOST + 16,
     ROUNDS = 60,
+    BLOCK = 50, /* elements in a long run */
 };
 
 enum epoch {
@@ -38,10 +39,12 @@ static int origin[ROOM], result[ROOM], expected[ROOM];
 
 static void choose_layout(struct layout *layout, int elements, uint64_t *seed)
 {
-    int style = random_below(seed, 5);
+    int style = random_below(seed, 6);
     for (int i = 0; i < elements; i++) {
         int scattered = 3 * (elements - 1 - i) + random_below(seed, 3);
         layout->places[i] = style < 2 ? i : style < 4 ? style * i : scattered;
+        if (style == 5)
+            layout->places[i] = i / BLOCK * (BLOCK + 3) + i % BLOCK;
     }
     layout->type = MPI_INT;
     layout->count = style < 3 ? elements : 1;
@@ -49,7 +52,7 @@ static void choose_layout(struct layout *layout, int elements, uint64_t *seed)
         MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &layout->type);
     else if (style == 3)
         MPI_Type_vector(elements, 1, 3, MPI_INT, &layout->type);
-    else if (style == 4)
+    else if (style >= 4)
         MPI_Type_create_indexed_block(elements, 1, layout->places, MPI_INT, &layout->type);
     MPI_Type_commit(&layout->type);
 }
