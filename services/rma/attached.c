@@ -2,13 +2,9 @@
 #include "services/rma/attached.h"
 
 #include "core/base/memory.h"
+#include "services/rma/rdma.h"
 
 #include <inttypes.h>
-
-struct attachment {
-    uintptr_t start;
-    uintptr_t end;
-};
 
 /* The number of attachments that start at or below the address. */
 static int count_up_to(const struct window *window, uintptr_t address)
@@ -25,25 +21,20 @@ static int count_up_to(const struct window *window, uintptr_t address)
     return low;
 }
 
-/* Where the attachment that holds an address ends, or 0. Empty ones may lie inside others. */
-static uintptr_t end_of_holder(const struct window *window, uintptr_t address)
+/* The last attachment with any bytes that starts at or below the address. */
+static struct exposure *find_below(const struct window *window, uintptr_t address)
 {
     for (int index = count_up_to(window, address) - 1; index >= 0; index--) {
-        struct attachment found = window->attachments[index];
-        if (found.end > found.start)
-            return found.end > address ? found.end : 0;
+        if (window->attachments[index].end > window->attachments[index].start)
+            return &window->attachments[index];
     }
-    return 0;
+    return NULL;
 }
 
-static bool overlaps(const struct window *window, struct attachment range)
+struct exposure *attached_at(const struct window *window, uintptr_t address)
 {
-    for (int index = count_up_to(window, range.end - 1) - 1; index >= 0; index--) {
-        struct attachment found = window->attachments[index];
-        if (found.end > found.start)
-            return found.end > range.start;
-    }
-    return false;
+    struct exposure *found = find_below(window, address);
+    return found && found->end > address ? found : NULL;
 }
 
 static int check_dynamic(const struct window *window)
@@ -60,8 +51,9 @@ int window_attach(struct window *window, void *base, int64_t size)
         return error_raise(MPI_ERR_SIZE, "size is %" PRId64 "; it must not be negative", size);
     if (!base && size > 0)
         return error_raise(MPI_ERR_BASE, "base is a null pointer, but size is %" PRId64, size);
-    struct attachment range = {(uintptr_t)base, (uintptr_t)base + size};
-    if (size > 0 && overlaps(window, range))
+    struct exposure range = {.start = (uintptr_t)base, .end = (uintptr_t)base + size};
+    const struct exposure *below = size > 0 ? find_below(window, range.end - 1) : NULL;
+    if (below && below->end > range.start)
         return error_raise(MPI_ERR_RMA_ATTACH,
                            "the %" PRId64 " bytes at %p overlap attached memory", size, base);
     int index = count_up_to(window, range.start);
@@ -79,6 +71,7 @@ int window_detach(struct window *window, const void *base)
     int index = count_up_to(window, (uintptr_t)base) - 1;
     if (index < 0 || window->attachments[index].start != (uintptr_t)base)
         return error_raise(MPI_ERR_BASE, "no attached memory starts at %p", base);
+    rdma_withdraw(&window->attachments[index]);
     memmove(window->attachments + index, window->attachments + index + 1,
             (--window->attachment_count - index) * sizeof *window->attachments);
     return MPI_SUCCESS;
@@ -95,9 +88,10 @@ static bool holds_run(void *context, int64_t displacement, int64_t bytes)
     const struct search *search = context;
     uintptr_t start = search->base + displacement;
     for (uintptr_t next = start; next - start < (uint64_t)bytes;) {
-        next = end_of_holder(search->window, next);
-        if (!next)
+        const struct exposure *holder = attached_at(search->window, next);
+        if (!holder)
             return false;
+        next = holder->end;
     }
     return true;
 }

@@ -152,12 +152,15 @@ static int settle(struct window *window, const struct part *parts, const int64_t
     window->control = self->control;
     window->is_shared = allocates(window) && window->neighbour_count > 1;
     TRY(populate(window, self->control, (int64_t)control_bytes(window)));
-    if (!allocates(window))
-        return MPI_SUCCESS;
-    char *room = segment + starts[self->neighbour];
-    self->control->padding = (int64_t)(-(uintptr_t)room % parts[self->rank].alignment);
-    self->memory = room + self->control->padding;
-    return populate(window, self->memory, self->size);
+    if (allocates(window)) {
+        char *room = segment + starts[self->neighbour];
+        self->control->padding = (int64_t)(-(uintptr_t)room % parts[self->rank].alignment);
+        self->memory = room + self->control->padding;
+        TRY(populate(window, self->memory, self->size));
+    }
+    window->exposure.start = (uintptr_t)self->memory;
+    window->exposure.end = window->exposure.start + self->size;
+    return MPI_SUCCESS;
 }
 
 /* An empty part has an address only among contiguous ones, where others count from it. */

@@ -5,21 +5,21 @@
 
 enum {
     /* A target copies the answers that find no room, so this bounds its memory for each origin. */
-    MOST_AWAITED_BYTES = 256 * 1024
+    MOST_AWAITED_BYTES = 256 * 1024,
+    SHAPE_ROOM = 256, /* so that a full piece with a strided shape needs no halving */
 };
 
-static void send_notice(struct window *window, struct target *target, enum notice notice,
-                        enum lock_mode mode, const struct pending *pending)
+static void send_notice(struct window *window, struct target *target, struct notice_packet packet)
 {
-    struct notice_packet packet = {target->handle, window->comm->rank, (uintptr_t)pending, notice,
-                                   mode};
+    packet.window = target->handle;
+    packet.origin = window->comm->rank;
     packet_send(window_peer(window, target), (enum packet_kind)PACKET_NOTICE, &packet,
                 sizeof packet);
 }
 
 void packets_notify(struct window *window, struct target *target, enum notice notice)
 {
-    send_notice(window, target, notice, LOCK_NONE, NULL);
+    send_notice(window, target, (struct notice_packet){.notice = notice});
 }
 
 void packets_mark_clean(struct target *target)
@@ -46,12 +46,21 @@ static struct pending *expect_answer(struct window *window, struct target *targe
 void packets_ask(struct window *window, struct target *target, enum notice notice,
                  enum lock_mode mode)
 {
-    int64_t bytes = notice == NOTICE_REGISTER ? sizeof target->remote : 0;
-    target->awaited_bytes += bytes;
-    if (notice == NOTICE_FLUSH || notice == NOTICE_UNLOCK)
+    if (notice != NOTICE_LOCK)
         packets_mark_clean(target);
-    struct buffer result = buffer_of_bytes(&target->remote, bytes);
-    send_notice(window, target, notice, mode, expect_answer(window, target, result, bytes, NULL));
+    uintptr_t token = (uintptr_t)expect_answer(window, target, (struct buffer){0}, 0, NULL);
+    send_notice(window, target,
+                (struct notice_packet){.token = token, .notice = notice, .lock_mode = mode});
+}
+
+void packets_ask_for_key(struct window *window, struct target *target, uint64_t offset,
+                         uint64_t bytes, struct remote_memory *remote)
+{
+    struct buffer result = buffer_of_bytes(remote, sizeof *remote);
+    struct notice_packet packet = {.notice = NOTICE_REGISTER, .offset = offset, .bytes = bytes};
+    packet.token = (uintptr_t)expect_answer(window, target, result, result.count, NULL);
+    target->awaited_bytes += result.count;
+    send_notice(window, target, packet);
 }
 
 bool packets_on_answer(struct peer *peer, const void *packet, UNUSED size_t bytes)
@@ -104,7 +113,7 @@ static struct piece cut_to_fit(const struct access *access, const struct peer *p
 {
     int64_t room = peer->endpoint->max_packet;
     int64_t unit = access->element->size;
-    int64_t usual = peer_part_bytes(peer, access->bytes, sizeof(struct access_packet) + 256);
+    int64_t usual = peer_part_bytes(peer, access->bytes, sizeof(struct access_packet) + SHAPE_ROOM);
     for (;;) {
         int64_t bytes = access->bytes - done;
         if (bytes > min64(*most, usual))

@@ -27,6 +27,8 @@ struct notice_packet {
     uint64_t token; /* for the answer, or 0 if none is wanted */
     uint32_t notice;
     uint32_t lock_mode;
+    uint64_t offset; /* of what is to be registered */
+    uint64_t bytes;
 };
 
 /* The encoded shape follows, if the bytes are not one run, and then the origin's data. */
@@ -56,10 +58,14 @@ void packets_issue(struct window *window, struct target *target, const struct ac
 /* Sends a notice that gets no answer. It never blocks. */
 void packets_notify(struct window *window, struct target *target, enum notice notice);
 
-/* Sends one that does, and leaves it pending. Its answer also shows that earlier writes are done.
+/* Sends one that does, and leaves it pending.
  */
 void packets_ask(struct window *window, struct target *target, enum notice notice,
                  enum lock_mode mode);
+
+/* Likewise for NOTICE_REGISTER. */
+void packets_ask_for_key(struct window *window, struct target *target, uint64_t offset,
+                         uint64_t bytes, struct remote_memory *remote);
 
 /* Forgets that writes are unconfirmed, where the target will learn of them in another way. */
 void packets_mark_clean(struct target *target);

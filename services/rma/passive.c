@@ -89,6 +89,8 @@ void passive_release(struct window *window, struct target *neighbour, enum lock_
 
 void passive_grant_claims(struct window *window)
 {
+    if (TAILQ_EMPTY(&window->claims))
+        return;
     struct epoch_lock *lock = &window->control->lock;
     bool granted = false;
     for (struct claim *claim = TAILQ_FIRST(&window->claims), *next; claim; claim = next) {
@@ -97,6 +99,7 @@ void passive_grant_claims(struct window *window)
             serve_answer(claim->origin, claim->token, false);
             TAILQ_REMOVE(&window->claims, claim, link);
             free(claim);
+            progress_end_operation();
             granted = true;
         }
     }
@@ -117,6 +120,7 @@ void passive_claim_for(struct window *window, struct peer *origin, uint64_t toke
     *claim = (struct claim){.mode = mode, .origin = origin, .token = token};
     TAILQ_INSERT_TAIL(&window->claims, claim, link);
     atomic_store(&window->control->has_claims, true);
+    progress_begin_operation(); /* a wake-up that had to wait for room comes after its nudge */
     claim_begin(&window->control->lock, claim);
     passive_grant_claims(window);
 }
@@ -126,6 +130,7 @@ void passive_drop_claims(struct window *window)
     for (struct claim *claim = TAILQ_FIRST(&window->claims), *next; claim; claim = next) {
         next = TAILQ_NEXT(claim, link);
         free(claim);
+        progress_end_operation();
     }
 }
 

@@ -2,12 +2,14 @@
  * than a look into the registration cache. */
 #include "services/rma/rdma.h"
 
+#include "services/rma/attached.h"
 #include "services/rma/packets.h"
 #include "services/rma/pending.h"
 
 enum {
     STAGE_BYTES = 4096,
     STAGES = 128,
+    DYNAMIC_FROM_BYTES = 64 * 1024, /* worth a round trip for the key */
 };
 
 struct stage {
@@ -54,24 +56,28 @@ void rdma_finish(void)
     }
 }
 
-struct remote_memory rdma_register(struct window *window, const struct transport *transport)
+struct remote_memory rdma_register(struct window *window, const struct transport *transport,
+                                   uint64_t offset, uint64_t bytes)
 {
-    const struct target *self = window_self(window);
-    struct registration *entry = window->registrations;
+    bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+    struct exposure *exposure = is_dynamic ? attached_at(window, offset) : &window->exposure;
+    if (!transport->region_acquire || !exposure || (is_dynamic && bytes > exposure->end - offset))
+        return (struct remote_memory){0};
+    struct registration *entry = exposure->registrations;
     while (entry->transport && entry->transport != transport)
         entry++;
-    if (!entry->transport && transport->region_acquire) {
+    if (!entry->transport) {
         entry->transport = transport;
-        entry->region = transport->region_acquire(self->memory, self->size,
-                                                  REGION_READ | REGION_WRITE, &entry->remote.key);
-        entry->remote.address = entry->region ? (uintptr_t)self->memory : 0;
+        entry->region =
+            transport->region_acquire((void *)exposure->start, exposure->end - exposure->start,
+                                      REGION_READ | REGION_WRITE, &entry->key);
     }
-    return entry->remote;
+    return (struct remote_memory){entry->region != NULL, window->exposure.start, entry->key};
 }
 
-void rdma_withdraw(struct window *window)
+void rdma_withdraw(struct exposure *exposure)
 {
-    for (struct registration *entry = window->registrations; entry->transport; entry++) {
+    for (struct registration *entry = exposure->registrations; entry->transport; entry++) {
         if (entry->region)
             entry->transport->region_release(entry->region);
         *entry = (struct registration){0};
@@ -105,32 +111,42 @@ static struct stage *take_stage(struct window *window, struct staging *staging)
     return stage;
 }
 
-static bool is_reachable(struct window *window, struct target *target)
+/* A dynamic window's memory may be detached at any time, so its keys are never kept. */
+static struct remote_memory find_remote(struct window *window, struct target *target,
+                                        uint64_t offset, int64_t bytes)
 {
-    if (!target->knows_remote) {
-        packets_ask(window, target, NOTICE_REGISTER, LOCK_NONE);
-        pending_await(window, target);
+    bool is_dynamic = window->flavor == MPI_WIN_FLAVOR_DYNAMIC;
+    struct remote_memory remote = target->remote;
+    if (target->knows_remote || (is_dynamic && bytes < DYNAMIC_FROM_BYTES))
+        return remote;
+    packets_ask_for_key(window, target, offset, bytes, &remote);
+    pending_await(window, target);
+    if (!is_dynamic) {
+        target->remote = remote;
         target->knows_remote = true;
     }
-    return target->remote.address;
+    return remote;
 }
 
 bool rdma_try(struct window *window, struct target *target, const struct access *access,
               struct request **request)
 {
     bool writes = access->kind == ACCESS_PUT;
-    if ((!writes && access->kind != ACCESS_GET) || window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+    if (!writes && access->kind != ACCESS_GET)
         return false;
     struct peer *peer = window_peer(window, target);
     const struct transport *transport = peer_endpoint(peer)->transport;
     void *offset;
     if (target->control || !transport->region_acquire ||
-        !buffer_is_contiguous(access->target, &offset) || !is_reachable(window, target))
+        !buffer_is_contiguous(access->target, &offset))
+        return false;
+    struct remote_memory remote = find_remote(window, target, (uintptr_t)offset, access->bytes);
+    if (!remote.is_reachable)
         return false;
 
     struct buffer local = writes ? access->origin : access->result;
-    struct transfer transfer = {.remote = target->remote.address + (uintptr_t)offset,
-                                .key = target->remote.key,
+    struct transfer transfer = {.remote = remote.base + (uintptr_t)offset,
+                                .key = remote.key,
                                 .bytes = access->bytes,
                                 .done = on_done};
     struct stage *stage = NULL;

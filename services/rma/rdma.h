@@ -8,8 +8,10 @@
 bool rdma_try(struct window *window, struct target *target, const struct access *access,
               struct request **request);
 
-struct remote_memory rdma_register(struct window *window, const struct transport *transport);
-void rdma_withdraw(struct window *window);
+/* `offset` and `bytes` matter only in a dynamic window, where one attachment has to hold them. */
+struct remote_memory rdma_register(struct window *window, const struct transport *transport,
+                                   uint64_t offset, uint64_t bytes);
+void rdma_withdraw(struct exposure *exposure);
 
 /* Frees the staging memory, when no window is left. */
 void rdma_finish(void);

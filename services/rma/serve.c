@@ -93,13 +93,15 @@ static void confirm_writes(struct peer *peer, struct target *origin, uint64_t to
     origin->was_refused = false;
 }
 
-static void answer_registration(struct window *window, struct peer *origin, uint64_t token)
+static void answer_registration(struct window *window, struct peer *origin,
+                                const struct notice_packet *packet)
 {
     struct {
         struct answer_packet header;
         struct remote_memory remote;
-    } answer = {{token, sizeof answer.remote, false},
-                rdma_register(window, peer_endpoint(origin)->transport)};
+    } answer = {
+        {packet->token, sizeof answer.remote, false},
+        rdma_register(window, peer_endpoint(origin)->transport, packet->offset, packet->bytes)};
     send_answer(origin, &answer, sizeof answer);
 }
 
@@ -133,7 +135,7 @@ static bool on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
         confirm_writes(peer, origin, packet->token);
         break;
     case NOTICE_REGISTER:
-        answer_registration(window, peer, packet->token);
+        answer_registration(window, peer, packet);
         break;
     }
     return true;

@@ -33,10 +33,17 @@ int window_agree(struct window *window, int error)
     return worst ? error_raise(worst, "another rank could not make its part of the window") : 0;
 }
 
+static void withdraw_memory(struct window *window)
+{
+    rdma_withdraw(&window->exposure);
+    for (int i = 0; i < window->attachment_count; i++)
+        rdma_withdraw(&window->attachments[i]);
+}
+
 static void destroy_window(struct object *object)
 {
     struct window *window = (struct window *)object;
-    rdma_withdraw(window);
+    withdraw_memory(window);
     if (--window_count == 0)
         rdma_finish();
     passive_drop_claims(window);
@@ -196,7 +203,7 @@ int window_free(struct window **handle)
     TRY(active_check_unexposed(window));
     TRY(attributes_delete_all(&window->object));
     TRY(coll_barrier(window->comm, COLL_BLOCKING));
-    rdma_withdraw(window); /* now, since a request may keep the object */
+    withdraw_memory(window); /* now, since a request may keep the object */
     object_take_back(&window->object);
     *handle = NULL;
     return MPI_SUCCESS;

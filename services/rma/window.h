@@ -50,8 +50,20 @@ enum lock_mode {
 
 /* How a transport reaches a member's memory. */
 struct remote_memory {
-    uint64_t address; /* 0 if it cannot */
+    uint64_t is_reachable;
+    uint64_t base; /* what offsets count from */
     struct region_key key;
+};
+
+/* A range of this process's memory, and its registration with each transport that has asked. */
+struct exposure {
+    uintptr_t start;
+    uintptr_t end;
+    struct registration {
+        const struct transport *transport;
+        struct region *region;
+        struct region_key key;
+    } registrations[PROGRESS_MAX_TRANSPORTS];
 };
 
 TAILQ_HEAD(pending_list, pending);
@@ -115,13 +127,8 @@ struct window {
     uint64_t operations;       /* that have ever been pending */
     struct target *refused_by; /* until a synchronization call reports it */
 
-    struct registration {
-        const struct transport *transport;
-        struct region *region;
-        struct remote_memory remote;
-    } registrations[PROGRESS_MAX_TRANSPORTS];
-
-    struct attachment *attachments; /* of a dynamic window, by address */
+    struct exposure exposure;
+    struct exposure *attachments; /* of a dynamic window, by address */
     int attachment_count;
 };
 

@@ -310,5 +310,30 @@ static void an_epoch_holds_many_operations(void)
     for_each_flavour(SCATTERED * sizeof(int), put_and_get_many);
 }
 
+static void put_and_get_everything(struct test_window *window)
+{
+    int target = window_rank_at(window, 1);
+    for (int i = 0; i < ROOM; i++)
+        origin[i] = origin_value(window->rank, i);
+    memset(result, 0, sizeof result);
+    MPI_Win_fence(0, window->win);
+    MPI_Put(origin, ROOM - 1, MPI_INT, target, window->starts[target] + 4, ROOM - 1, MPI_INT,
+            window->win);
+    MPI_Win_fence(0, window->win);
+    MPI_Get(result, ROOM, MPI_INT, target, window->starts[target], ROOM, MPI_INT, window->win);
+    MPI_Win_fence(0, window->win);
+    for (int i = 0; i < ROOM; i++) {
+        CHECK_EQUAL(result[i], i ? origin_value(window->rank, i - 1) : 0);
+        CHECK_EQUAL(((int *)window->memory)[i],
+                    i ? origin_value(window_rank_at(window, -1), i - 1) : 0);
+    }
+}
+
+static void long_runs_arrive_whole(void)
+{
+    for_each_flavour(sizeof origin, put_and_get_everything);
+}
+
 RUN_TESTS(TEST(operations_match_the_model), TEST(small_copies_move_exactly_their_bytes),
-          TEST(pairs_with_padding_accumulate), TEST(an_epoch_holds_many_operations))
+          TEST(pairs_with_padding_accumulate), TEST(an_epoch_holds_many_operations),
+          TEST(long_runs_arrive_whole))
