@@ -5,13 +5,16 @@
 
 #include "tools/mpiexec/loop.h"
 
+#include <err.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    HEADER_BYTES = offsetof(struct message, data)
+    HEADER_BYTES = offsetof(struct message, data),
+    MAX_LOGIN_LINE = 1 << 20,
+    MAX_MESSAGE = 1 << 30,
 };
 
 static const char greeting[] = "(this is a link of " PACKAGE_STRING "'s mpiexec)\n";
@@ -55,18 +58,32 @@ static void find_greeting(struct link *link)
     }
 }
 
+static void hang_up(struct link *link)
+{
+    link_close(link);
+    link->receive(link, NULL);
+}
+
 static void read_messages(void *context)
 {
     struct link *link = context;
     if (buffer_read(&link->in, link->in_fd) == 0) {
-        link_close(link);
-        link->receive(link, NULL);
+        hang_up(link);
         return;
     }
     find_greeting(link);
+    if (!link->greeted && link->in.length > MAX_LOGIN_LINE) {
+        warnx("a login script printed a line of more than %d bytes", MAX_LOGIN_LINE);
+        hang_up(link);
+    }
     while (link->greeted && link->in_fd >= 0 && link->in.length > HEADER_BYTES) {
         struct message message = {.data = link->in.data + HEADER_BYTES};
         memcpy(&message, link->in.data, HEADER_BYTES);
+        if (message.type > MESSAGE_DONE || message.bytes > MAX_MESSAGE) {
+            warnx("a proxy's link carries something other than messages of up to 1 GiB");
+            hang_up(link);
+            return;
+        }
         size_t length = (size_t)message.bytes + HEADER_BYTES + 1;
         if (link->in.length < length)
             break;
