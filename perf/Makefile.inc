@@ -17,4 +17,4 @@ dist_example_DATA = \
 	examples/scatter_gather.c \
 	examples/send_modes.c
 EXTRA_DIST += CHANGELOG.md perf/count-memory perf/count-packets perf/network_counts.c \
-	perf/yardstick
+	perf/waiting.c perf/yardstick

@@ -10,5 +10,4 @@ EXTRA_DIST += \
 	tests/network/test_standin.py \
 	tests/network/test_tcp.py \
 	tests/network/traffic.c \
-	tests/network/two-hosts \
-	tests/network/without_userfaultfd.c
+	tests/network/two-hosts

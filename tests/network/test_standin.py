@@ -5,8 +5,9 @@ import re
 import unittest
 
 from tests.network.jobs import Job, limit_locked_memory, program
-from tests.support import BUILD, MPIEXEC, PREFIX, TOP, slow
+from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, slow
 
+CONFINED = "tests/containers/confined.c"
 STANDIN = [TOP / "tests/standin/run", BUILD]
 
 
@@ -169,7 +170,7 @@ class RegistrationCache(unittest.TestCase):
         self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 40)
 
     def test_without_userfaultfd_nothing_is_cached(self):
-        job = run(2, "cache", prefix=[program("without_userfaultfd")]).passed()
+        job = run(2, "cache", prefix=[compiled(CONFINED)]).passed()
         self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])
 
     def assert_registered_once(self, **environment):
@@ -209,7 +210,7 @@ class RegistrationCache(unittest.TestCase):
     @slow
     def test_256_megabytes_arrive_without_userfaultfd(self):
         test = "a_256_megabyte_message_arrives"
-        job = run(2, "traffic", test, prefix=[program("without_userfaultfd")]).passed()
+        job = run(2, "traffic", test, prefix=[compiled(CONFINED)]).passed()
         self.assertEqual(max(job.counts("moved # bytes")), 256 << 20)
 
 

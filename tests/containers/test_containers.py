@@ -1,0 +1,75 @@
+"""Jobs need no flags in a container, and name the resource that runs out."""
+
+import os
+import shutil
+import unittest
+
+from tests import support
+
+UNSHARE = ["unshare", "--map-root-user", "--mount", "--net"]
+QUOTA = """mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir cpu
+    echo 100000 100000 >cpu.max; echo 100000 | tee cpu/cpu.cfs_quota_us >cpu/cpu.cfs_period_us"""
+
+
+def suite(name):
+    return support.compiled(f"tests/mpi/{name}.c", "-pthread", "-lm")
+
+
+@unittest.skipIf(support.run(*UNSHARE, "true").returncode, "namespaces are not allowed here")
+class Container(support.TestCase):
+    def contained(self, *command):
+        """As root, with no network or DNS, 64 MB of /dev/shm, one CPU and system calls denied."""
+        script = f'mount -t tmpfs -o size=64m none /dev/shm; ({QUOTA}); exec "$@"'
+        result = support.run(
+            *UNSHARE, "sh", "-ec", script, "sh", "taskset", "-c", max(os.sched_getaffinity(0)),
+            support.compiled("tests/containers/confined.c"), *command, cwd=self.scratch, timeout=120)
+        self.assertEqual(result.stderr, "")
+        return self.output(result)
+
+    def test_data_stays_right(self):
+        self.assertIn("ok random_programs", self.contained(support.MPIEXEC, "-n", 3, suite("chaos")))
+
+    def test_an_alltoall_of_32_ranks(self):
+        table = self.contained(support.MPIEXEC, "-n", 32, support.PREFIX / "bin/tern-bench",
+                               "alltoall", "-c", "-i", 2, "-m", "64K")
+        self.assertIn("Pass", table)
+
+    def test_a_window_of_256_megabytes(self):
+        table = self.contained(support.MPIEXEC, "-n", 2, support.PREFIX / "bin/tern-bench",
+                               "get", "-i", 1, "-m", "128M")
+        self.assertIn("134217728", table)
+
+    def test_the_quota_is_seen(self):
+        program = support.compiled("tests/containers/quota.c", support.TOP / "core/job/resources.c")
+        self.assertEqual(self.contained(program), "1\n")
+
+
+class Limits(support.TestCase):
+    def limited(self, limit):
+        return support.mpiexec("-n", 4, "sh", "-c", f'ulimit {limit}; exec "$0"',
+                               suite("collective_edges"))
+
+    def assert_named_or_harmless(self, limits, cause):
+        results = [self.limited(limit) for limit in limits]
+        for result in filter(lambda r: r.returncode, results):
+            self.assertRegex(result.stderr, cause + "|shared libraries")
+            self.assertNotIn("signal", result.stderr)
+        self.assertTrue(any("tern: " in result.stderr for result in results))
+
+    def test_running_out_of_descriptors(self):
+        self.assert_named_or_harmless([f"-n {count}" for count in range(4, 16)], "open files")
+
+    def test_running_out_of_memory(self):
+        self.assert_named_or_harmless([f"-v {megabytes << 10}" for megabytes in range(8, 72, 6)],
+                                      "memory|cannot start the helper")
+
+    @support.slow
+    @unittest.skipUnless(shutil.which("valgrind"), "valgrind is not installed")
+    def test_valgrind_finds_nothing(self):
+        valgrind = ["valgrind", "-q", "--leak-check=full", "--error-exitcode=9"]
+        for transport in "shm", "tcp":
+            for name in "requests", "collective_edges":
+                result = support.mpiexec("-n", 2, *valgrind, suite(name), timeout=300,
+                                         env={"TERN_TRANSPORTS": transport})
+                self.output(result)
+                self.assertNotIn("==", result.stderr)
