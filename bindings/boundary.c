@@ -3,6 +3,19 @@
 
 #include "core/base/log.h"
 #include "core/objects/errhandler.h"
+#include "services/profile.h"
+
+void boundary_enter_unbiased(const char *name)
+{
+    lock_acquire_mutex();
+    profile_enter(name);
+}
+
+void boundary_leave_unbiased(void)
+{
+    profile_leave();
+    lock_release_mutex();
+}
 
 int boundary_fail(enum object_kind kind, uint32_t handle, const char *function, int error)
 {

@@ -33,9 +33,21 @@
 /* The body of each conversion between a handle and an integer. */
 #define same_handle(value) ((uintptr_t)HANDLE_BITS(value))
 
+void boundary_enter_unbiased(const char *name);
+void boundary_leave_unbiased(void);
+
+ALWAYS_INLINE void boundary_enter(const char *name)
+{
+    if (unlikely(!lock_try_bias()))
+        boundary_enter_unbiased(name);
+}
+
 ALWAYS_INLINE int boundary_leave(int code)
 {
-    lock_release();
+    if (unlikely(this_thread.holds_mutex))
+        boundary_leave_unbiased();
+    else
+        lock_release_bias();
     return code;
 }
 

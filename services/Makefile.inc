@@ -34,7 +34,9 @@ abi_sources += \
 	services/rma/serve.c services/rma/serve.h \
 	services/rma/update.c services/rma/update.h \
 	services/rma/window.c services/rma/window.h \
+	services/profile.c services/profile.h \
 	services/sessions.c services/sessions.h \
 	services/split.c \
 	services/stalls.c services/stalls.h \
+	services/traffic_map.c services/traffic_map.h \
 	services/topology.c services/topology.h

@@ -10,6 +10,7 @@
 #include "core/p2p/buffered.h"
 #include "core/p2p/p2p.h"
 #include "services/environment.h"
+#include "services/profile.h"
 #include "services/stalls.h"
 #include "transports/transports.h"
 
@@ -81,6 +82,7 @@ static void start_runtime(void)
     coll_start();
     transports_start();
     stalls_start();
+    profile_start();
     objects_unavailable = NULL;
     runtime.phase = RUNNING;
 }
@@ -93,6 +95,7 @@ static void end_runtime(void)
     free(runtime.at_end);
     p2p_drain();
     struct comm *everyone = comm_of_ranks(0, job.size, CONTEXT_OF_JOB);
+    profile_finish(everyone);
     coll_barrier(everyone, COLL_BLOCKING);
     object_release(&everyone->object);
     objects_reclaim(OBJECT_WIN); /* not before: others may have been using them */

@@ -158,7 +158,8 @@ class Boundary:
             return [*unused, "lock_acquire();", "int error_ = boundary_unsupported();",
                     self.failure()]
         record = [] if "immediate" in function.flags else [f'RECORD_CALL("MPI_{function.name}");']
-        return ["int error_;", "lock_acquire();", *record, *self.conversions, *self.checks,
+        return ["int error_;", f'boundary_enter("MPI_{function.name}");', *record,
+                *self.conversions, *self.checks,
                 f"error_ = {call};", *self.handles_out, "REQUIRE(error_);", *self.values_out,
                 "return boundary_leave(MPI_SUCCESS);", "failed:", self.failure()]
 

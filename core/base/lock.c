@@ -2,6 +2,7 @@
 #include "core/base/lock.h"
 
 #include "core/base/log.h"
+#include "core/base/settings.h"
 
 #include <linux/membarrier.h>
 #include <pthread.h>
@@ -42,7 +43,7 @@ static void give_up_bias_at_exit(void *thread)
 
 void lock_enable_bias(void)
 {
-    if (!bias_available &&
+    if (!bias_available && !settings.profile &&
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
         syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0 &&
         pthread_key_create(&exit_key, give_up_bias_at_exit) == 0)

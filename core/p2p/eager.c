@@ -133,7 +133,8 @@ void eager_receive(struct request *request, const struct message *message)
 
 void eager_start(void)
 {
-    eager_short_limit = min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
+    eager_short_limit =
+        settings.profile ? -1 : min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
     packet_handlers[PACKET_EAGER] = on_whole;
     packet_handlers[PACKET_EAGER_FIRST] = on_first_part;
     packet_handlers[PACKET_EAGER_MORE] = on_more;

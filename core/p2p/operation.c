@@ -4,6 +4,8 @@
 #include "core/base/settings.h"
 #include "core/p2p/rendezvous.h"
 
+uint64_t sends_by_size[SIZE_CLASSES];
+
 static struct request *request_of(struct outgoing *outgoing)
 {
     return CONTAINER_OF(outgoing, struct request, outgoing);
@@ -36,6 +38,7 @@ void send_start(struct request *request, struct peer *peer, struct envelope enve
     request->peer = peer;
     request->length = request->capacity;
     request->moved = 0;
+    sends_by_size[min64((63 - __builtin_clzll(request->length | 1)) / 4, SIZE_CLASSES - 1)]++;
     request->outgoing = (struct outgoing){.push = push_send, .sent = send_pushed};
     if (peer->allowance <= 0)
         eager_renew_allowance(peer);

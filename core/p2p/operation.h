@@ -11,6 +11,12 @@ ALWAYS_INLINE struct peer *comm_peer(const struct comm *comm, int rank)
     return peer_at(group_peer_index(comm->remote, rank));
 }
 
+/* Counts for the profile, by powers of 16 bytes. Messages that take a short way are missing. */
+enum {
+    SIZE_CLASSES = 7
+};
+extern HIDDEN uint64_t sends_by_size[SIZE_CLASSES];
+
 void send_start(struct request *request, struct peer *peer, struct envelope envelope,
                 struct buffer buffer, bool synchronous);
 

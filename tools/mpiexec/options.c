@@ -33,6 +33,7 @@ static const char usage[] =
     "  -map-by OBJECT[:PE=N]  deal ranks to these in turn; also node, slot, ppr:N:OBJECT\n"
     "  --report-bindings      print the CPUs of each rank\n"
     "  --tag-output, -l       start each line with its rank\n"
+    "  --profile[=FILE.svg]   end with the time in each call; also draw the traffic\n"
     "  --timeout SECONDS      end the job after this long, with status 124\n"
     "  --launcher KIND        ssh, slurm, or local to pretend hosts on this machine\n"
     "  --launcher-exec COMMAND  run COMMAND in place of ssh\n"
@@ -47,6 +48,7 @@ enum {
     BIND_TO,
     MAP_BY,
     REPORT_BINDINGS,
+    PROFILE,
     TIMEOUT,
     LAUNCHER,
     LAUNCHER_EXEC,
@@ -73,6 +75,7 @@ static const struct option spellings[] = {
     {"report-bindings", no_argument, NULL, REPORT_BINDINGS},
     {"tag-output", no_argument, NULL, 'l'},
     {"prepend-rank", no_argument, NULL, 'l'},
+    {"profile", optional_argument, NULL, PROFILE},
     {"timeout", required_argument, NULL, TIMEOUT},
     {"launcher", required_argument, NULL, LAUNCHER},
     {"launcher-exec", required_argument, NULL, LAUNCHER_EXEC},
@@ -205,6 +208,11 @@ static void take_job_option(int option, int argc, char **argv)
         break;
     case 'l':
         options.tags_output = true;
+        break;
+    case PROFILE:
+        words_add(&plan.variables, "TERN_PROFILE=1");
+        if (optarg)
+            words_add(&plan.variables, join("TERN_PROFILE_SVG", '=', optarg));
         break;
     case TIMEOUT:
         options.timeout_seconds = parse_count(optarg, "--timeout");
