@@ -22,12 +22,14 @@ class Container(support.TestCase):
         script = f'mount -t tmpfs -o size=64m none /dev/shm; ({QUOTA}); exec "$@"'
         result = support.run(
             *UNSHARE, "sh", "-ec", script, "sh", "taskset", "-c", max(os.sched_getaffinity(0)),
-            support.compiled("tests/containers/confined.c"), *command, cwd=self.scratch, timeout=120)
+            support.compiled("tests/containers/confined.c"), *command, cwd=self.scratch,
+            timeout=120)
         self.assertEqual(result.stderr, "")
         return self.output(result)
 
     def test_data_stays_right(self):
-        self.assertIn("ok random_programs", self.contained(support.MPIEXEC, "-n", 3, suite("chaos")))
+        results = self.contained(support.MPIEXEC, "-n", 3, suite("chaos"))
+        self.assertIn("ok random_programs", results)
 
     def test_an_alltoall_of_32_ranks(self):
         table = self.contained(support.MPIEXEC, "-n", 32, support.PREFIX / "bin/tern-bench",

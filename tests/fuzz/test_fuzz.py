@@ -10,9 +10,9 @@ class Fuzz(support.TestCase):
     def fuzz(self, target, *sources, seeds=(), leaks=True):
         program = self.scratch / target
         self.output(support.run(
-            "clang", "-O1", "-g", "-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all",
-            "-D_GNU_SOURCE", "-I.", "-Iinclude", f"-I{support.BUILD}", f"tests/fuzz/{target}.c",
-            *BASE, *sources, "-o", program, cwd=support.TOP, timeout=120))
+            "clang", "-O1", "-g", "-fsanitize=fuzzer,address,undefined",
+            "-fno-sanitize-recover=all", "-D_GNU_SOURCE", "-I.", "-Iinclude", f"-I{support.BUILD}",
+            f"tests/fuzz/{target}.c", *BASE, *sources, "-o", program, cwd=support.TOP, timeout=120))
         (self.scratch / "corpus").mkdir()
         for number, seed in enumerate(seeds):
             (self.scratch / "corpus" / str(number)).write_bytes(seed)

@@ -29,4 +29,5 @@ class Profile(support.TestCase):
         self.assertGreater(sent["0 to 1"], sent["0 to 2"] + 4 * 16)
 
     def test_a_file_that_cannot_be_written_is_named(self):
-        self.assertIn("cannot write the traffic map to no/x.svg", self.profile("--profile=no/x.svg"))
+        report = self.profile("--profile=no/x.svg")
+        self.assertIn("cannot write the traffic map to no/x.svg", report)
