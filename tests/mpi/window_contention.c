@@ -1,6 +1,7 @@
 /* Atomicity, locks and progress, when ranks and threads use one window at once.
  * ranks: 2 5
- * settings: TERN_SPIN_MICROSECONDS=0 */
+ * settings: TERN_SPIN_MICROSECONDS=0
+ * not rdma: its thousands of round trips are too slow on an emulated device */
 #define THREAD_LEVEL MPI_THREAD_MULTIPLE
 #include "windows.h"
 

@@ -334,6 +334,11 @@ static void long_runs_arrive_whole(void)
     for_each_flavour(sizeof origin, put_and_get_everything);
 }
 
+static void long_runs_arrive_in_16_megabytes(void)
+{
+    for_each_flavour(16 << 20, put_and_get_everything);
+}
+
 RUN_TESTS(TEST(operations_match_the_model), TEST(small_copies_move_exactly_their_bytes),
           TEST(pairs_with_padding_accumulate), TEST(an_epoch_holds_many_operations),
-          TEST(long_runs_arrive_whole))
+          TEST(long_runs_arrive_whole), SLOW_TEST(long_runs_arrive_in_16_megabytes))

@@ -31,6 +31,22 @@ class StandIn(unittest.TestCase):
             self.skipTest("io_uring is denied, so stale registrations would go unnoticed")
 
 
+class Windows(unittest.TestCase):
+    def bytes_by_rdma(self, test, *prefix, **environment):
+        command = [MPIEXEC, "--timeout", 120, "-n", 2, *prefix, compiled("tests/mpi/window_data.c")]
+        job = Job([*STANDIN, *command, test], **environment).passed()
+        return job.counts("moved # bytes by RDMA")
+
+    def test_contiguous_puts_and_gets_go_by_rdma(self):
+        # A put and a get of 480 kB, in each of the three kinds of window that can span nodes.
+        self.assertGreater(min(self.bytes_by_rdma("long_runs_arrive_whole")), 6 * 480_000)
+
+    def test_a_window_that_cannot_be_pinned_is_reached_by_packets(self):
+        test = "long_runs_arrive_in_16_megabytes"
+        moved = self.bytes_by_rdma(test, *limit_locked_memory(8192), STANDIN_MEMLOCK=1)
+        self.assertEqual(moved, [0, 0])
+
+
 class Packets(unittest.TestCase):
     def test_no_ring_is_used_unless_the_device_keeps_bytes_in_order(self):
         job = run(2, "traffic", "mixed_sizes_keep_their_order").passed()
