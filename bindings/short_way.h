@@ -1,8 +1,8 @@
 /* The commonest small-message cases, tried ahead of the boundary's general way.
  *
  * Each function takes the MPI function's own arguments. It either does the whole call and returns
- * true, or changes nothing, and the general way then also reports any error. None calls anything on
- * its way to success, which spares saving registers and the arguments. */
+ * true, or changes nothing, and the general way then also reports any error. None waits, allocates
+ * or releases the lock midway, which keeps them short. */
 #pragma once
 
 #include "core/p2p/p2p.h"
@@ -36,9 +36,8 @@ ALWAYS_INLINE bool short_send(const void *buf, int64_t count, MPI_Datatype datat
     if (unlikely(!comm || (unsigned)dest >= (unsigned)comm->remote_size || tag < 0))
         return false;
     struct peer *peer = peers.slots[group_peer_index(comm->remote, dest)];
-    return likely(peer && peer->allowance > 0 && peer->endpoint->writer &&
-                  short_measure(buf, count, datatype, &bytes) &&
-                  eager_try_slot(peer, envelope_to_send(comm, tag), buf, bytes)) &&
+    return likely(peer && short_measure(buf, count, datatype, &bytes) &&
+                  eager_try_send(peer, envelope_to_send(comm, tag), buf, bytes)) &&
            short_leave();
 }
 
@@ -68,23 +67,27 @@ ALWAYS_INLINE bool short_irecv(void *buf, int64_t count, MPI_Datatype datatype, 
     return short_leave();
 }
 
-/* For a plain send or receive that is done, or whose small message lies ready. */
+ALWAYS_INLINE bool short_finish(struct request *request)
+{
+    if (!request_is_done(request)) {
+        if (eager_try_collect(request))
+            return true;
+        progress_poll_transports();
+    }
+    return request_is_done(request) && !request->outcome.error;
+}
+
+/* For a plain send or receive that is done, or that one poll finishes. */
 ALWAYS_INLINE bool short_wait(MPI_Request *handle, MPI_Status *status)
 {
     if (unlikely(!handle || (!status && status != MPI_STATUS_IGNORE) || !lock_try_bias()))
         return false;
     struct request *request = handle_find(OBJECT_REQUEST, HANDLE_BITS(*handle));
-    if (unlikely(!request || request->class))
+    if (unlikely(!request || request->class || !short_finish(request)))
         return false;
-    if (request != &request_finished) {
-        if (unlikely(request->owner->references == 1))
-            return false;
-        if (request_is_done(request) ? request->outcome.error : !eager_try_collect(request))
-            return false;
-        request->owner->references--;
-        request_return_to_pool(request);
-    }
     *handle = MPI_REQUEST_NULL;
     status_fill(status, &request->outcome);
+    if (request != &request_finished)
+        request_give_back(request);
     return short_leave();
 }

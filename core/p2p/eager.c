@@ -19,13 +19,13 @@ int64_t eager_short_limit;
 
 void eager_renew_allowance(struct peer *peer)
 {
-    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog) ||
-        settings.eager_limit < EAGER_SLOT_BYTES)
+    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog))
         return;
     if (peer->endpoint)
         progress_poll_transports();
     peer_endpoint(peer);
-    if (!peer->throttles_us && STAILQ_EMPTY(&peer->backlog))
+    bool has_short_way = settings.eager_limit >= EAGER_SLOT_BYTES && !settings.profile;
+    if (has_short_way && !peer->throttles_us && STAILQ_EMPTY(&peer->backlog))
         peer->allowance = ALLOWANCE;
 }
 
@@ -133,8 +133,7 @@ void eager_receive(struct request *request, const struct message *message)
 
 void eager_start(void)
 {
-    eager_short_limit =
-        settings.profile ? -1 : min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
+    eager_short_limit = min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
     packet_handlers[PACKET_EAGER] = on_whole;
     packet_handlers[PACKET_EAGER_FIRST] = on_first_part;
     packet_handlers[PACKET_EAGER_MORE] = on_more;

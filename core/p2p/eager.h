@@ -6,7 +6,7 @@
 #include "core/p2p/unexpected.h"
 #include "core/ring.h"
 
-/* The most that eager_try_send takes. */
+/* The most that eager_try_send takes, beyond what fits a slot. */
 extern HIDDEN int64_t eager_short_limit;
 
 /* The most that shares a ring's slot with its envelope. */
@@ -29,7 +29,7 @@ ALWAYS_INLINE bool eager_try_slot(struct peer *peer, struct envelope envelope, c
                                   size_t bytes)
 {
     struct ring_writer *writer = peer->endpoint->writer;
-    if (unlikely(bytes > EAGER_SLOT_BYTES || !ring_has_slot(writer->ring, &writer->position)))
+    if (unlikely(!ring_has_slot(writer->ring, &writer->position)))
         return false;
     struct ring_position position = writer->position;
     struct ring *ring = writer->ring;
@@ -45,10 +45,12 @@ ALWAYS_INLINE bool eager_try_slot(struct peer *peer, struct envelope envelope, c
 ALWAYS_INLINE bool eager_try_send(struct peer *peer, struct envelope envelope, const void *data,
                                   int64_t bytes)
 {
-    if (unlikely(bytes > eager_short_limit || peer->allowance <= 0))
+    if (unlikely(peer->allowance <= 0))
         return false;
-    if (peer->endpoint->writer && bytes <= EAGER_SLOT_BYTES)
+    if (likely(peer->endpoint->writer && (uint64_t)bytes <= EAGER_SLOT_BYTES))
         return eager_try_slot(peer, envelope, data, bytes);
+    if (unlikely(bytes > eager_short_limit))
+        return false;
     struct envelope *packet = packet_reserve(peer, sizeof envelope + bytes);
     if (unlikely(!packet))
         return false;

@@ -104,17 +104,11 @@ ALWAYS_INLINE struct request *request_take(struct object *owner)
 }
 
 /* For a request whose `class`, `on_complete` and `sink` are NULL, as the pool expects. */
-ALWAYS_INLINE void request_return_to_pool(struct request *request)
+ALWAYS_INLINE void request_give_back(struct request *request)
 {
     request->handle ^= REQUEST_FREE_BIT;
     request->next = request_pool;
     request_pool = request;
-}
-
-/* Likewise, and releases its owner. */
-ALWAYS_INLINE void request_give_back(struct request *request)
-{
-    request_return_to_pool(request);
     object_release(request->owner);
 }
 
