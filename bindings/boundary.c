@@ -1,7 +1,6 @@
 /* The cold paths of the boundary. */
 #include "bindings/boundary.h"
 
-#include "core/base/log.h"
 #include "core/objects/errhandler.h"
 #include "services/profile.h"
 
@@ -26,16 +25,6 @@ int boundary_fail_unmade(enum object_kind kind, uint32_t handler, const char *fu
 {
     errhandler_blame_unmade(handle_find(OBJECT_ERRHANDLER, handler), kind);
     return boundary_fail(kind, 0, function, error);
-}
-
-int boundary_unsupported(void)
-{
-    return error_raise(MPI_ERR_UNSUPPORTED_OPERATION, "Tern does not support this function");
-}
-
-void boundary_missing(const char *function)
-{
-    log_fatal("%s: Tern does not support this function", function);
 }
 
 void refuse_rank(const struct comm *comm, int rank, const char *name)

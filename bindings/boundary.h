@@ -58,9 +58,6 @@ int boundary_fail(enum object_kind kind, uint32_t handle, const char *function, 
 int boundary_fail_unmade(enum object_kind kind, uint32_t handler, const char *function,
                          int error) COLD;
 
-int boundary_unsupported(void) COLD;
-_Noreturn void boundary_missing(const char *function) COLD;
-
 void refuse_rank(const struct comm *comm, int rank, const char *name) COLD;
 
 /* Programs written for MPICH describe an empty buffer with the null datatype. */

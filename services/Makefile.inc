@@ -6,6 +6,13 @@ abi_sources += \
 	services/construction.c services/construction.h \
 	services/dims.c \
 	services/dist_graph.c \
+	services/dynamic/connect.c services/dynamic/connect.h \
+	services/dynamic/connections.c services/dynamic/connections.h \
+	services/dynamic/names.c services/dynamic/names.h \
+	services/dynamic/offspring.c services/dynamic/offspring.h \
+	services/dynamic/ports.c services/dynamic/ports.h \
+	services/dynamic/spawn.c services/dynamic/spawn.h \
+	services/dynamic/wire.c services/dynamic/wire.h \
 	services/environment.c services/environment.h \
 	services/graph.c \
 	services/groups.c services/groups.h \
@@ -22,6 +29,7 @@ abi_sources += \
 	services/io/view.c services/io/view.h \
 	services/io/window.c services/io/window.h \
 	services/lifecycle.c services/lifecycle.h \
+	services/meeting.c services/meeting.h \
 	services/rma/access.c services/rma/access.h \
 	services/rma/active.c services/rma/active.h \
 	services/rma/attached.c services/rma/attached.h \
@@ -39,4 +47,8 @@ abi_sources += \
 	services/split.c \
 	services/stalls.c services/stalls.h \
 	services/traffic_map.c services/traffic_map.h \
+	services/tool/categories.c \
+	services/tool/control_variables.c \
+	services/tool/performance_variables.c \
+	services/tool/tool.c services/tool/tool.h \
 	services/topology.c services/topology.h

@@ -81,6 +81,30 @@ void channel_broadcast(struct channel channel, const struct group *group, int ro
             send_block(channel, group_peer_index(group, (place + distance + root) % size), *block);
 }
 
+/* The same tree, towards the root. */
+void channel_gather(struct channel channel, const struct group *group, int root,
+                    struct block *block)
+{
+    int size = group->size;
+    int place = (group->rank - root + size) % size;
+    int distance = 1;
+    for (; distance < size && !(place & distance); distance *= 2) {
+        if (place + distance >= size)
+            continue;
+        struct block part =
+            receive_block(channel, group_peer_index(group, (place + distance + root) % size));
+        block->data = memory_resize(block->data, block->bytes + part.bytes + 1, 1);
+        memory_copy((char *)block->data + block->bytes, part.data, part.bytes);
+        block->bytes += part.bytes;
+        free(part.data);
+    }
+    if (place > 0) {
+        send_block(channel, group_peer_index(group, (place - distance + root) % size), *block);
+        free(block->data);
+        *block = (struct block){0};
+    }
+}
+
 void group_write_ids(const struct group *group, void *ids)
 {
     for (int rank = 0; rank < group->size; rank++)

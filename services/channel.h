@@ -38,6 +38,10 @@ struct block channel_swap(struct channel channel, int peer_index, struct block b
 void channel_broadcast(struct channel channel, const struct group *group, int root,
                        struct block *block);
 
+/* Gives the root all members' blocks, joined in no set order. The others are left with none. */
+void channel_gather(struct channel channel, const struct group *group, int root,
+                    struct block *block);
+
 /* The members as `struct process_id`, which unlike peer indices mean the same everywhere. */
 void group_write_ids(const struct group *group, void *ids);
 struct group *group_from_ids(const void *ids, int size);

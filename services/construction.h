@@ -25,8 +25,8 @@ int comm_split_type(struct comm *comm, int split_type, int key, struct info *hin
                     struct comm **part);
 int hardware_resource_info(struct info **info);
 
-int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, int remote_leader,
-                     int tag, struct comm **created);
+int intercomm_create(struct comm *local, int local_leader, struct comm *peer_comm,
+                     int remote_leader, int tag, struct comm **created);
 int intercomm_create_from_groups(struct group *local, int local_leader, struct group *remote,
                                  int remote_leader, const char *stringtag, struct info *hints,
                                  struct errhandler *handler, struct comm **created);

@@ -3,6 +3,7 @@
 
 #include "core/base/error.h"
 #include "core/base/memory.h"
+#include "core/job/job.h"
 
 struct group *group_give(struct group *group)
 {
@@ -180,4 +181,12 @@ int group_select_ranges(enum selection selection, struct group *group, int count
     for (int i = 0; i < count && !error; i++)
         error = choose_range(&choice, ranges[i][0], ranges[i][1], ranges[i][2]);
     return end_choice(&choice, selection, error, result);
+}
+
+bool group_is_of_this_job(const struct group *group)
+{
+    for (int rank = 0; rank < group->size; rank++)
+        if (group_peer_index(group, rank) >= job.size)
+            return false;
+    return true;
 }

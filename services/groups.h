@@ -27,3 +27,5 @@ struct group *group_give(struct group *group);
 
 /* A new reference to the members of `first` and then those of `second` that it lacks. */
 struct group *group_join(struct group *first, struct group *second);
+
+bool group_is_of_this_job(const struct group *group);

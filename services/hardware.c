@@ -3,6 +3,7 @@
 #include "core/job/placement.h"
 #include "services/channel.h"
 #include "services/construction.h"
+#include "services/groups.h"
 #include "services/sessions.h"
 
 #include <string.h>
@@ -41,18 +42,10 @@ static void unload(hwloc_topology_t topology)
         hwloc_topology_destroy(topology);
 }
 
-static bool is_of_this_job(const struct group *group)
-{
-    for (int rank = 0; rank < group->size; rank++)
-        if (group_peer_index(group, rank) >= job.size)
-            return false;
-    return true;
-}
-
 /* Each job numbers its nodes in its own way, so between jobs only host names compare. */
 static int64_t node_color(const struct comm *comm)
 {
-    if (is_of_this_job(comm->group) && is_of_this_job(comm->remote))
+    if (group_is_of_this_job(comm->group) && group_is_of_this_job(comm->remote))
         return job_node_of(job.rank);
     return (int64_t)(hash_text(job.host) >> (CPU_BITS + 1));
 }

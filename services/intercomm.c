@@ -1,122 +1,75 @@
 /* Joins two groups into an intercommunicator, and merges one into an intracommunicator. */
 #include "collectives/collectives.h"
 #include "core/base/memory.h"
-#include "services/channel.h"
 #include "services/construction.h"
 #include "services/groups.h"
+#include "services/meeting.h"
 
-/* What one leader tells the other, and then its own side. */
-struct introduction {
-    uint64_t context;
-    int error; /* the leader's own, which its side must learn so as not to wait */
-    int size;
-    struct process_id members[];
+/* Leaders that can already reach each other. */
+struct bridge {
+    struct liaison liaison;
+    struct channel channel;
+    int other_leader;
 };
 
-static struct block introduce(const struct group *group, int error)
+static int swap_over_bridge(struct liaison *liaison, struct block own, struct block *other)
 {
-    size_t bytes = sizeof(struct introduction) + group->size * sizeof(struct process_id);
-    struct introduction *own = memory_allocate(bytes);
-    *own = (struct introduction){context_mint(), error, group->size};
-    group_write_ids(group, own->members);
-    return (struct block){own, (int64_t)bytes};
-}
-
-static struct block meet(struct channel channel, struct group *local, int other_leader)
-{
-    if (group_rank_of(local, other_leader) != MPI_UNDEFINED)
-        return introduce(local, error_raise(MPI_ERR_RANK, "remote_leader is in the local group"));
-    struct block own = introduce(local, MPI_SUCCESS);
-    struct block other = channel_swap(channel, other_leader, own);
-    const struct introduction *ours = own.data;
-    struct introduction *theirs = other.data;
-    theirs->context = ours->context < theirs->context ? ours->context : theirs->context;
-    free(own.data);
-    return other;
-}
-
-static int check_disjoint(struct group *local, const struct group *remote)
-{
-    for (int rank = 0; rank < remote->size; rank++)
-        if (group_rank_of(local, group_peer_index(remote, rank)) != MPI_UNDEFINED)
-            return error_raise(MPI_ERR_COMM, "rank %d of the remote group is in the local one too",
-                               rank);
+    const struct bridge *bridge = CONTAINER_OF(liaison, struct bridge, liaison);
+    *other = channel_swap(bridge->channel, bridge->other_leader, own);
     return MPI_SUCCESS;
 }
 
-/* Takes over what the leader has learnt. */
-static int conclude(struct channel channel, struct group *local, int leader, struct block news,
-                    struct errhandler *handler, struct comm **created)
+static int find_leader(struct group *local, const struct group *group, int rank, int *peer_index)
 {
-    channel_broadcast(channel, local, leader, &news);
-    const struct introduction *theirs = news.data;
-    int error = theirs->error;
-    if (error && local->rank != leader)
-        error_record(error, "the arguments of the local leader, rank %d, are invalid", leader);
-    if (!error) {
-        struct group *remote =
-            group_in_session(group_from_ids(theirs->members, theirs->size), local->session);
-        error = check_disjoint(local, remote);
-        if (!error) {
-            *created = comm_new(local, remote, theirs->context);
-            errhandler_inherit(&(*created)->object, handler);
-        }
-        object_release(&remote->object);
-    }
-    free(news.data);
-    return error;
-}
-
-static int check_leader(const struct group *group, int leader, const char *name)
-{
-    if (leader < 0 || leader >= group->size)
-        return error_raise(MPI_ERR_RANK, "%s is %d, but the ranks are 0 to %d", name, leader,
-                           group->size - 1);
+    TRY(meeting_check_rank(group, rank, "remote_leader", MPI_ERR_RANK));
+    *peer_index = group_peer_index(group, rank);
+    if (group_rank_of(local, *peer_index) != MPI_UNDEFINED)
+        return error_raise(MPI_ERR_RANK, "remote_leader is in the local group");
     return MPI_SUCCESS;
 }
 
-static int check_bridge(const struct comm *bridge, int remote_leader, int tag)
+static int build_bridge(struct bridge *bridge, struct group *local, const struct comm *peer_comm,
+                        int remote_leader, int tag)
 {
-    if (!bridge)
+    if (!peer_comm)
         return error_raise(MPI_ERR_COMM, "peer_comm is MPI_COMM_NULL, freed or invalid");
     if (tag < 0)
         return error_raise(MPI_ERR_TAG, "tag is %d; it must not be negative", tag);
-    return check_leader(bridge->remote, remote_leader, "remote_leader");
+    bridge->channel = channel_in(peer_comm, tag, CHANNEL_LEADERS);
+    return find_leader(local, peer_comm->remote, remote_leader, &bridge->other_leader);
 }
 
-int intercomm_create(struct comm *local, int local_leader, struct comm *bridge, int remote_leader,
-                     int tag, struct comm **created)
+int intercomm_create(struct comm *local, int local_leader, struct comm *peer_comm,
+                     int remote_leader, int tag, struct comm **created)
 {
-    TRY(check_leader(local->group, local_leader, "local_leader"));
-    struct block news = {0};
-    if (local->rank == local_leader) {
-        int error = check_bridge(bridge, remote_leader, tag);
-        news = error ? introduce(local->group, error)
-                     : meet(channel_in(bridge, tag, CHANNEL_LEADERS), local->group,
-                            group_peer_index(bridge->remote, remote_leader));
-    }
-    return conclude(channel_in(local, 0, CHANNEL_SIDE), local->group, local_leader, news,
-                    local->object.errhandler, created);
+    TRY(meeting_check_rank(local->group, local_leader, "local_leader", MPI_ERR_RANK));
+    struct bridge bridge = {.liaison = {swap_over_bridge}};
+    int error = MPI_SUCCESS;
+    if (local->rank == local_leader)
+        error = build_bridge(&bridge, local->group, peer_comm, remote_leader, tag);
+    return meeting_hold((struct meeting){channel_in(local, 0, CHANNEL_SIDE), local->group,
+                                         local_leader, local->object.errhandler, error,
+                                         &bridge.liaison, -1},
+                        created);
 }
 
 static int join_groups(struct group *local, int local_leader, struct group *remote,
                        int remote_leader, const char *stringtag, struct errhandler *handler,
                        struct comm **created)
 {
-    struct channel channel;
-    TRY(channel_named(stringtag, CHANNEL_LEADERS, &channel));
-    TRY(check_leader(local, local_leader, "local_leader"));
+    struct bridge bridge = {.liaison = {swap_over_bridge}};
+    TRY(channel_named(stringtag, CHANNEL_LEADERS, &bridge.channel));
+    TRY(meeting_check_rank(local, local_leader, "local_leader", MPI_ERR_RANK));
     if (local->rank == MPI_UNDEFINED)
         return error_raise(MPI_ERR_GROUP, "this process is not in local_group");
-    struct block news = {0};
-    if (local->rank == local_leader) {
-        int error = remote ? check_leader(remote, remote_leader, "remote_leader")
-                           : error_raise(MPI_ERR_GROUP, "remote_group is null, freed or invalid");
-        news = error ? introduce(local, error)
-                     : meet(channel, local, group_peer_index(remote, remote_leader));
-    }
-    channel.purpose = CHANNEL_SIDE;
-    return conclude(channel, local, local_leader, news, handler, created);
+    int error = MPI_SUCCESS;
+    if (local->rank == local_leader)
+        error = remote ? find_leader(local, remote, remote_leader, &bridge.other_leader)
+                       : error_raise(MPI_ERR_GROUP, "remote_group is null, freed or invalid");
+    struct channel side = bridge.channel;
+    side.purpose = CHANNEL_SIDE;
+    return meeting_hold(
+        (struct meeting){side, local, local_leader, handler, error, &bridge.liaison, -1}, created);
 }
 
 int intercomm_create_from_groups(struct group *local, int local_leader, struct group *remote,

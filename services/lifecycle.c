@@ -9,6 +9,8 @@
 #include "core/objects/errhandler.h"
 #include "core/p2p/buffered.h"
 #include "core/p2p/p2p.h"
+#include "services/dynamic/offspring.h"
+#include "services/dynamic/spawn.h"
 #include "services/environment.h"
 #include "services/profile.h"
 #include "services/stalls.h"
@@ -113,6 +115,7 @@ static void end_runtime(void)
     environment_finish();
     handles_finish();
     objects_unavailable = "after MPI_Finalize";
+    offspring_release();
     job_finish();
     runtime.phase = ENDED;
 }
@@ -207,6 +210,7 @@ int world_init_thread(UNUSED int *argc, UNUSED char ***argv, int required, int *
     world.phase = RUNNING;
     info_put(&info_environment, "thread_level", thread_level_name(world.thread_level));
     *provided = world.thread_level;
+    spawn_meet_parents(world.world);
     return MPI_SUCCESS;
 }
 

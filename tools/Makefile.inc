@@ -18,6 +18,7 @@ mpiexec_SOURCES = \
 	tools/mpiexec/rank_exec.c tools/mpiexec/rank_exec.h \
 	tools/mpiexec/ranks.c tools/mpiexec/ranks.h \
 	tools/mpiexec/root.c tools/mpiexec/root.h \
+	tools/mpiexec/spawned.c tools/mpiexec/spawned.h \
 	tools/mpiexec/tree.c tools/mpiexec/tree.h \
 	tools/mpiexec/main.c
 mpiexec_LDADD = libneutral.la

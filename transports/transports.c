@@ -147,6 +147,11 @@ static struct card read_card(struct peer *peer)
     return *card;
 }
 
+bool transports_is_on_this_machine(struct peer *peer)
+{
+    return read_card(peer).machine == own_card.machine;
+}
+
 const char *transports_name_of(struct peer *peer)
 {
     if (!peer->host[0] && (peer->card || peer->index < job.size))

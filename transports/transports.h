@@ -26,5 +26,8 @@ size_t transports_card_of(struct peer *peer, void *card);
 /* Makes a process of another job reachable, given its card. */
 struct peer *transports_introduce(struct process_id id, const void *card, size_t bytes);
 
+/* Whether a process that was introduced runs on this machine. */
+bool transports_is_on_this_machine(struct peer *peer);
+
 /* peer_name, with the host even of a peer that called first. It may ask the launcher. */
 const char *transports_name_of(struct peer *peer);

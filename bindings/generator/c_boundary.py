@@ -148,15 +148,9 @@ class Boundary:
     def statements(self) -> list[str]:
         function = self.function
         call = f"{function.body}({', '.join(self.arguments)})"
-        if "returns" in function.flags and function.body:
+        if "returns" in function.flags:
             arguments = ", ".join(parameter.name for parameter in function.parameters)
             return [f"return ({function.flags['returns']}){function.body}({arguments});"]
-        unused = [f"(void){parameter.name};" for parameter in function.parameters]
-        if "returns" in function.flags:
-            return [*unused, f'boundary_missing("MPI_{function.name}");']
-        if not function.body:
-            return [*unused, "lock_acquire();", "int error_ = boundary_unsupported();",
-                    self.failure()]
         record = [] if "immediate" in function.flags else [f'RECORD_CALL("MPI_{function.name}");']
         return ["int error_;", f'boundary_enter("MPI_{function.name}");', *record,
                 *self.conversions, *self.checks,

@@ -7,7 +7,7 @@ from typing import Iterator, Optional
 
 from .kinds import KINDS, Kind
 
-ENTRY = re.compile(r"(\w+)\((.*)\)(?: -> (\w+)(?:\[([\w, ]+)\])?)?((?: \+[\w:]+)*)")
+ENTRY = re.compile(r"(\w+)\((.*)\) -> (\w+)(?:\[([\w, ]+)\])?((?: \+[\w:]+)*)")
 PARAMETER = re.compile(r'(?:(\w+): )?(?:(out|inout) )?(\w+|"[^"]+")(\?)?(?:\[(\w*)\])?')
 FLAGS = {"large", "forms", "wide", "generic", "immediate", "short", "no_handler", "returns",
          "mpich"}
@@ -39,7 +39,7 @@ class Parameter:
 class Function:
     name: str
     parameters: tuple[Parameter, ...]
-    body: Optional[str]
+    body: str
     constants: tuple[str, ...]
     flags: dict[str, str]
     variadic: bool = False

@@ -1,5 +1,6 @@
 neutral_sources += \
 	core/job/control.h \
+	core/job/family.h \
 	core/job/job.c core/job/job.h \
 	core/job/launcher.h \
 	core/job/mapping.c core/job/mapping.h \

@@ -7,6 +7,7 @@
 #include "core/job/control.h"
 #include "core/job/launcher.h"
 #include "core/job/mapping.h"
+#include "core/job/placement.h"
 #include "core/job/survey.h"
 
 #include <fcntl.h>
@@ -118,8 +119,14 @@ void job_start(void)
     launcher = find_launcher();
     bool is_ours = launcher && launcher->start();
     log_identify(job.rank, job.host, job_abort);
-    if (!launcher)
+    if (!launcher) {
+        cpu_set_t cpus;
+        placement_allowed(&cpus);
+        job.universe_size = CPU_COUNT(&cpus);
         return;
+    }
+    job.starter = is_ours ? STARTED_BY_MPIEXEC : STARTED_BY_OTHER_LAUNCHER;
+    job.lacks_cpu = job.crowded;
     keep_output_flowing();
     if (is_ours)
         take_control_socket();

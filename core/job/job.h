@@ -15,7 +15,13 @@ enum {
     JOB_SECRET_BYTES = 16
 };
 
-/* Constant after job_start. */
+enum job_starter {
+    STARTED_ALONE,
+    STARTED_BY_MPIEXEC,
+    STARTED_BY_OTHER_LAUNCHER
+};
+
+/* Constant after job_start, but for `lacks_cpu`. */
 extern HIDDEN struct job {
     uint64_t id;                      /* random, and the same on all ranks */
     uint8_t secret[JOB_SECRET_BYTES]; /* likewise; never in a name or on a command line */
@@ -26,7 +32,9 @@ extern HIDDEN struct job {
     int node_count;
     int local_rank;
     int local_size;
-    bool crowded; /* this node's ranks outnumber their CPUs or quota; they all agree on it */
+    bool crowded;   /* this node's ranks outnumber their CPUs or quota; they all agree on it */
+    bool lacks_cpu; /* so, or with the ranks of connected jobs; it steers only how this one waits */
+    enum job_starter starter;
     char host[256];
     int control_fd; /* to our own mpiexec (control.h), or -1 */
 } job;

@@ -120,7 +120,7 @@ void survey_job(const struct launcher *launcher)
     launcher->get(leader, numbered_key("verdict", job.local_rank).text, &verdict, sizeof verdict);
     job.id = verdict.id;
     memcpy(job.secret, verdict.secret, sizeof job.secret);
-    job.crowded = verdict.crowded;
+    job.crowded = job.lacks_cpu = verdict.crowded;
     if (verdict.bound)
         sched_setaffinity(0, sizeof verdict.cpus, &verdict.cpus);
 }

@@ -55,15 +55,15 @@ static void sleep_once(struct waiter *waiter)
  * otherwise -1. The clock is read only then. */
 static int64_t time_to_rest(struct waiter *waiter)
 {
-    unsigned spins = job.crowded ? 0 : EAGER_POLLS;
+    unsigned spins = job.lacks_cpu ? 0 : EAGER_POLLS;
     unsigned polls = waiter->idle_polls++;
-    if (polls < spins || (!job.crowded && polls % POLLS_PER_YIELD))
+    if (polls < spins || (!job.lacks_cpu && polls % POLLS_PER_YIELD))
         return -1;
     int64_t now = clock_nanoseconds();
     if (polls == spins)
         waiter->idle_since = now;
     int64_t waited = now - waiter->idle_since;
-    if (waited > (job.crowded ? CROWDED_NUDGE_AFTER : NUDGE_AFTER))
+    if (waited > (job.lacks_cpu ? CROWDED_NUDGE_AFTER : NUDGE_AFTER))
         peers_nudge_awaited();
     return waited;
 }

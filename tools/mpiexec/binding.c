@@ -51,7 +51,7 @@ bool binding_compute(int host, int local_size)
         CPU_ZERO(&used);
     for (int i = 0; shares && i < ranks; i++)
         CPU_OR(&used, &used, &shares[i]);
-    return placement_is_crowded(ranks, &used);
+    return placement_is_crowded(ranks + plan.other_ranks, &used);
 }
 
 static void report(int rank, const cpu_set_t *cpus)

@@ -124,7 +124,8 @@ static char *deal_by_host(struct dealer *dealer)
 
 static void deal_program(struct program *program, struct dealer *dealer)
 {
-    int64_t ranks = program->ranks ? program->ranks : count_slots(dealer->list);
+    int64_t ranks =
+        program->ranks || options.is_spawned ? program->ranks : count_slots(dealer->list);
     if (plan.size + ranks > PLAN_MAX_RANKS)
         errx(STATUS_USAGE, "a job has at most %d ranks", PLAN_MAX_RANKS);
     program->ranks = (int)ranks;
@@ -162,20 +163,37 @@ static void build_tree(void)
     free(remote);
 }
 
-void layout_job(void)
+/* The hosts where none are named. This machine alone offers one slot to a job without -n. */
+static void add_default_hosts(struct host_list *list)
 {
-    gethostname(own_name, sizeof own_name - 1);
-    if (plan.placement.ranks_per_object && !options.ranks_per_host)
-        options.ranks_per_host = count_ranks_per_host();
-    if (options.hosts[0].count == 0)
-        hosts_add_allocation(&options.hosts[0]);
-    if (options.hosts[0].count == 0) {
+    if (list->count == 0)
+        hosts_add_allocation(list);
+    if (list->count == 0) {
         cpu_set_t cpus;
         placement_allowed(&cpus);
         plan.universe_size = CPU_COUNT(&cpus);
-        hosts_add_text(&options.hosts[0], "localhost", "the default host");
+        hosts_add_text(list, "localhost", "the default host");
     }
+}
 
+static void set_universe(const struct host_list *list, int64_t slots)
+{
+    struct host_list universe = {
+        list->count, memory_duplicate(list->entries, (size_t)list->count * sizeof *list->entries)};
+    universe.entries[0].slots = (int)max64(universe.entries[0].slots, plan.universe_size);
+    /* "localhost" means something else to a rank on another host. */
+    for (int i = 0; i < universe.count; i++)
+        universe.entries[i].name = find_host(universe.entries[i].name)->name;
+    options.universe = universe;
+    const char *asked = getenv("MPIEXEC_UNIVERSE_SIZE");
+    slots = asked && *asked ? parse_count(asked, "MPIEXEC_UNIVERSE_SIZE")
+                            : max64(slots, plan.universe_size);
+    plan.universe_size = (int)min64(max64(slots, options.slots_taken + plan.size), PLAN_MAX_RANKS);
+}
+
+static void deal_job(void)
+{
+    add_default_hosts(&options.hosts[0]);
     struct dealer dealer = {.list = options.hosts};
     int64_t slots = 0;
     for (int i = 0; i < plan.program_count; i++) {
@@ -187,7 +205,33 @@ void layout_job(void)
         slots += count_slots(list);
         deal_program(&plan.programs[i], &dealer);
     }
-    slots = min64(max64(slots, plan.universe_size), PLAN_MAX_RANKS);
-    plan.universe_size = (int)max64(slots, plan.size);
+    set_universe(&options.hosts[0], slots);
+}
+
+/* Programs that name no host go on where the jobs before this one have stopped. */
+static void deal_spawned_job(void)
+{
+    struct host_list universe = options.universe;
+    add_default_hosts(&universe);
+    struct dealer common = {.list = &universe};
+    for (int taken = 0; taken < options.slots_taken; taken++)
+        deal_by_slot(&common);
+    for (int i = 0; i < plan.program_count; i++) {
+        struct dealer own = {.list = &options.hosts[i]};
+        deal_program(&plan.programs[i], own.list->count ? &own : &common);
+    }
+    plan.other_ranks = options.slots_taken / (plan.launcher == LAUNCHER_LOCAL ? 1 : universe.count);
+    set_universe(&universe, count_slots(&universe));
+}
+
+void layout_job(void)
+{
+    gethostname(own_name, sizeof own_name - 1);
+    if (plan.placement.ranks_per_object && !options.ranks_per_host)
+        options.ranks_per_host = count_ranks_per_host();
+    if (options.is_spawned)
+        deal_spawned_job();
+    else
+        deal_job();
     build_tree();
 }

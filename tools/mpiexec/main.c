@@ -1,11 +1,13 @@
 /* mpiexec: starts an MPI job. The root starts a proxy for each host, and each proxy its ranks. */
 #include "core/base/clock.h"
 #include "core/base/settings.h"
+#include "core/job/family.h"
 #include "tools/mpiexec/layout.h"
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/proxy.h"
 #include "tools/mpiexec/rank_exec.h"
 #include "tools/mpiexec/root.h"
+#include "tools/mpiexec/spawned.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -39,8 +41,12 @@ int main(int argc, char **argv)
     }
 
     settings_load();
-    options_parse(argc, argv);
+    if (argc > 1 && strcmp(argv[1], SPAWNED_OPTION) == 0)
+        spawned_parse(argc - 2, argv + 2);
+    else
+        options_parse(argc, argv);
     layout_job();
+    spawned_hand_down();
     if (getentropy(&plan.id, sizeof plan.id) != 0 ||
         getentropy(plan.secret, sizeof plan.secret) != 0)
         err(1, "cannot get random bytes for the job's secret");

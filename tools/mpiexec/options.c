@@ -269,18 +269,23 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
         errx(STATUS_USAGE, "no program to run; see `mpiexec --help`");
 }
 
-void options_parse(int argc, char **argv)
+void options_preset(int programs)
 {
     plan.placement = (struct placement){.map_by = PLACEMENT_DEFAULT, .bind_to = PLACEMENT_DEFAULT};
     plan.binds = settings.bind;
     plan.launcher = hosts_are_slurms() ? LAUNCHER_SLURM : LAUNCHER_SSH;
     plan.remote_shell = (char *)(*settings.launcher_exec ? settings.launcher_exec : "ssh -x -T");
+    plan.programs = memory_zeroed((size_t)programs, sizeof *plan.programs);
+    options.hosts = memory_zeroed((size_t)programs, sizeof *options.hosts);
+}
+
+void options_parse(int argc, char **argv)
+{
+    options_preset(argc);
     const char *timeout = getenv("MPIEXEC_TIMEOUT");
     if (timeout && *timeout)
         options.timeout_seconds = parse_count(timeout, "MPIEXEC_TIMEOUT");
 
-    plan.programs = memory_zeroed((size_t)argc, sizeof *plan.programs);
-    options.hosts = memory_zeroed((size_t)argc, sizeof *options.hosts);
     for (;;) {
         int index = plan.program_count++;
         parse_program(&plan.programs[index], &options.hosts[index], argc, argv);

@@ -11,7 +11,14 @@ extern struct options {
     bool deals_by_host;
     bool tags_output;
     int timeout_seconds; /* 0: none */
+
+    bool is_spawned;
+    struct host_list universe; /* the hosts of the job that the user started */
+    int slots_taken;           /* of those, by the jobs that this one descends from */
 } options;
+
+/* Sets the defaults, and makes room for this many programs. */
+void options_preset(int programs);
 
 /* Bad usage ends mpiexec with a message. A program whose count was left out has 0 ranks. */
 void options_parse(int argc, char **argv);

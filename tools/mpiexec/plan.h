@@ -44,6 +44,7 @@ struct plan {
     uint8_t secret[JOB_SECRET_BYTES];
     int size;
     int universe_size;
+    int other_ranks; /* roughly, on each host: those of the jobs that spawned this one */
     int host_count;
     int program_count;
     enum launcher_kind launcher;

@@ -6,6 +6,7 @@
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/output.h"
 #include "tools/mpiexec/plan.h"
+#include "tools/mpiexec/spawned.h"
 #include "tools/mpiexec/tree.h"
 
 #include <errno.h>
@@ -110,6 +111,13 @@ static void enter_barrier(const struct message *message)
     hosts = 0;
 }
 
+/* What keeps a spawned job from starting is for its parents' error message. */
+static void tell_user(const struct message *message)
+{
+    if (any_joined || !spawned_explain(message->data, message->bytes))
+        output_note(message->data, message->bytes);
+}
+
 static void receive(const struct message *message)
 {
     switch (message->type) {
@@ -139,11 +147,11 @@ static void receive(const struct message *message)
             deadlock_receive(message);
         break;
     case MESSAGE_NOTE:
-        output_note(message->data, message->bytes);
+        tell_user(message);
         break;
     case MESSAGE_FAILURE:
         if (!is_ending)
-            output_note(message->data, message->bytes);
+            tell_user(message);
         end_job(message->value, SIGTERM);
         break;
     default:
@@ -209,6 +217,11 @@ static void watch_input(void)
         loop_want(&input, POLLIN, send_input, NULL);
 }
 
+static void end_orphans(void)
+{
+    end_job(128 + SIGTERM, SIGTERM);
+}
+
 static void watch_job(int64_t timeout_time)
 {
     if (!is_ending && loop_is_due(timeout_time))
@@ -225,6 +238,7 @@ static void watch_job(int64_t timeout_time)
         deadlock_watch();
     tree_watch(!output_is_backed_up());
     watch_input();
+    spawned_watch(end_orphans);
 }
 
 int root_run(void)
@@ -252,5 +266,6 @@ int root_run(void)
         if (stops_now)
             raise(SIGSTOP);
     }
+    spawned_report(job_status, is_ending);
     return job_status;
 }

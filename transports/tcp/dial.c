@@ -43,21 +43,24 @@ static int promise_of(const struct in6_addr *address)
     return interface ? 1 + (interface == proven) : 0;
 }
 
-static void list_candidates(struct dial *dial)
+int dial_list_candidates(const struct tcp_address *address, uint64_t own_network,
+                         struct in6_addr candidates[TCP_MAX_ADDRESSES])
 {
-    dial->candidate_count = 0;
-    if (dial->address->network == tcp_own_address.network) {
+    if (address->network == own_network) {
         struct sockaddr_in loopback = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-        dial->candidates[dial->candidate_count++] =
-            ip_from_socket_address((struct sockaddr *)&loopback);
-        return;
+        candidates[0] = ip_from_socket_address((struct sockaddr *)&loopback);
+        return 1;
     }
+    if (!interfaces)
+        interfaces = ip_list_interfaces(&interface_count);
+    int count = 0;
     for (int promise = 2; promise >= 0; promise--) {
-        for (int i = 0; i < dial->address->count && i < TCP_MAX_ADDRESSES; i++) {
-            if (promise_of(&dial->address->addresses[i]) == promise)
-                dial->candidates[dial->candidate_count++] = dial->address->addresses[i];
+        for (int i = 0; i < address->count && i < TCP_MAX_ADDRESSES; i++) {
+            if (promise_of(&address->addresses[i]) == promise)
+                candidates[count++] = address->addresses[i];
         }
     }
+    return count;
 }
 
 static void set_timer(int64_t nanoseconds)
@@ -199,7 +202,8 @@ static void on_tick(struct watch *watch, UNUSED uint32_t events)
 
 void dial_start(struct dial *dial)
 {
-    list_candidates(dial);
+    dial->candidate_count =
+        dial_list_candidates(dial->address, tcp_own_address.network, dial->candidates);
     if (!dial->candidate_count && dial->purpose == CALL_BELL)
         return;
     if (!dial->candidate_count)
@@ -222,7 +226,6 @@ bool dials_start(void)
     if (timer.fd < 0)
         return false;
     helper_watch(&timer, EPOLLIN);
-    interfaces = ip_list_interfaces(&interface_count);
     return true;
 }
 
@@ -232,5 +235,6 @@ void dials_finish(void)
     close(timer.fd);
     free(interfaces);
     interfaces = NULL;
+    interface_count = 0;
     proven = NULL;
 }

@@ -26,6 +26,10 @@ struct dial {
     struct reply reply;
 };
 
+/* The addresses that are worth a try, the likeliest first. Returns how many there are. */
+int dial_list_candidates(const struct tcp_address *address, uint64_t own_network,
+                         struct in6_addr candidates[TCP_MAX_ADDRESSES]);
+
 bool dials_start(void);
 void dials_finish(void);
 

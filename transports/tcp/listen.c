@@ -142,8 +142,7 @@ static void on_call(UNUSED struct watch *watch, UNUSED uint32_t events)
     helper_watch(&visitor->watch, EPOLLIN);
 }
 
-/* One boot of one kernel, and one namespace in it. */
-static uint64_t identify_network(void)
+uint64_t tcp_identify_network(void)
 {
     char boot[40] = "";
     FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
@@ -186,11 +185,11 @@ static void list_addresses(struct tcp_address *own)
     free(interfaces);
 }
 
-bool tcp_listen(char *why, size_t why_capacity)
+int tcp_create_listener(struct tcp_address *own)
 {
-    tcp_own_address = (struct tcp_address){
-        .token = secret_create(), .proof = secret_create(), .network = identify_network()};
-    list_addresses(&tcp_own_address);
+    *own = (struct tcp_address){
+        .token = secret_create(), .proof = secret_create(), .network = tcp_identify_network()};
+    list_addresses(own);
 
     union ip_socket_address address = {.v6.sin6_family = AF_INET6};
     socklen_t length = sizeof address;
@@ -203,12 +202,23 @@ bool tcp_listen(char *why, size_t why_capacity)
     }
     if (fd < 0 || bind(fd, &address.any, length) != 0 || listen(fd, SOMAXCONN) != 0 ||
         getsockname(fd, &address.any, &length) != 0) {
-        snprintf(why, why_capacity, "cannot listen: %m");
+        int error = errno;
         if (fd >= 0)
             close(fd);
+        errno = error;
+        return -1;
+    }
+    own->port = address.v4.sin_port;
+    return fd;
+}
+
+bool tcp_listen(char *why, size_t why_capacity)
+{
+    int fd = tcp_create_listener(&tcp_own_address);
+    if (fd < 0) {
+        snprintf(why, why_capacity, "cannot listen: %m");
         return false;
     }
-    tcp_own_address.port = address.v4.sin_port;
     listener = (struct watch){fd, on_call};
     helper_watch(&listener, EPOLLIN);
     return true;

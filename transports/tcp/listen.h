@@ -41,8 +41,17 @@ struct reply {
     uint64_t accepted; /* if not, the listener's own call is on its way */
 };
 
+/* One boot of one kernel, and one namespace in it. */
+uint64_t tcp_identify_network(void);
+
+/* A listening socket, whose address gets secrets of its own. Returns -1 with errno set. */
+int tcp_create_listener(struct tcp_address *own);
+
 bool tcp_listen(char *why, size_t why_capacity);
 void tcp_stop_listening(void);
 
 /* A socket that never blocks. At the soft limit on descriptors, it raises that limit. */
 int tcp_create_socket(int family);
+
+/* Makes it send at once, and notice a dead host within TERN_NETWORK_TIMEOUT. */
+void tcp_tune_socket(int fd);

@@ -51,15 +51,20 @@ static void set_option(int fd, int level, int name, int64_t value)
     setsockopt(fd, level, name, &(int){(int)value}, sizeof(int));
 }
 
-void stream_adopt(struct stream *stream, int fd)
+void tcp_tune_socket(int fd)
 {
-    dial_stop(&stream->dial);
     int64_t interval = max64(settings.network_timeout / (KEEPALIVE_PROBES + 1), 1);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
     set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, interval);
     set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
     set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
     set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
+}
+
+void stream_adopt(struct stream *stream, int fd)
+{
+    dial_stop(&stream->dial);
+    tcp_tune_socket(fd);
     stream->fd = fd;
     watch_socket(stream, EPOLL_CTL_ADD);
     only_stream = connected++ ? NULL : stream;
