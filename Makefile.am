@@ -22,6 +22,8 @@ EXTRA_DIST =
 TESTS =
 
 include $(srcdir)/bindings/Makefile.inc
+include $(srcdir)/bindings/fortran/Makefile.inc
+include $(srcdir)/bindings/pascal/Makefile.inc
 include $(srcdir)/collectives/Makefile.inc
 include $(srcdir)/core/base/Makefile.inc
 include $(srcdir)/core/datatype/Makefile.inc
@@ -34,6 +36,7 @@ include $(srcdir)/tests/network/Makefile.inc
 include $(srcdir)/tests/standin/Makefile.inc
 include $(srcdir)/tests/unit/Makefile.inc
 include $(srcdir)/tools/Makefile.inc
+include $(srcdir)/tools/drop-in/Makefile.inc
 include $(srcdir)/transports/Makefile.inc
 
 include_HEADERS = include/mpi.h include/mpi_abi.h
@@ -46,7 +49,8 @@ libneutral_la_LIBADD = $(system_libraries)
 # Unit tests link the bodies without the boundary.
 libbodies_la_SOURCES = $(abi_sources)
 
-libmpi_la_SOURCES = $(boundary_sources)
+libmpi_la_SOURCES = $(boundary_sources) bindings/fortran/hooks.c bindings/fortran/hooks.h \
+	bindings/mpich_extensions.c
 libmpi_la_LIBADD = libbodies.la libneutral.la
 libmpi_la_LDFLAGS = -version-info 12:0:0 -Wl,--as-needed -Wl,-z,nodelete
 

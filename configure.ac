@@ -27,6 +27,20 @@ AC_ARG_ENABLE([standard-abi],
   [AS_HELP_STRING([--disable-standard-abi], [do not build libmpi_abi.so.1])])
 AM_CONDITIONAL([STANDARD_ABI], [test "$enable_standard_abi" != no])
 
+dnl The bindings for other languages are built where their compiler is found.
+AC_ARG_VAR([FC], [Fortran compiler: gfortran 10 or later])
+AC_ARG_VAR([FCFLAGS], [Fortran compiler flags])
+AC_ARG_ENABLE([fortran], [AS_HELP_STRING([--disable-fortran], [do not build libmpifort.so.12])])
+AS_IF([test "$enable_fortran" = no], [FC=], [AC_CHECK_TOOL([FC], [gfortran])])
+AS_IF([test "$enable_fortran$FC" = yes], [AC_MSG_ERROR([--enable-fortran needs gfortran])])
+AM_CONDITIONAL([FORTRAN], [test -n "$FC"])
+
+AC_ARG_VAR([FPC], [Free Pascal compiler])
+AC_ARG_ENABLE([pascal], [AS_HELP_STRING([--disable-pascal], [do not install the Pascal unit])])
+AS_IF([test "$enable_pascal" = no], [FPC=], [AC_CHECK_TOOL([FPC], [fpc])])
+AS_IF([test "$enable_pascal$FPC" = yes], [AC_MSG_ERROR([--enable-pascal needs fpc])])
+AM_CONDITIONAL([PASCAL], [test -n "$FPC"])
+
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])

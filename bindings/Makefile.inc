@@ -41,16 +41,24 @@ generator = \
 	bindings/generator/__main__.py \
 	bindings/generator/c_boundary.py \
 	bindings/generator/c_prototypes.py \
+	bindings/generator/constants.py \
+	bindings/generator/fortran_modules.py \
+	bindings/generator/fortran_routines.py \
+	bindings/generator/fortran_wrappers.py \
 	bindings/generator/kinds.py \
+	bindings/generator/pascal.py \
 	bindings/generator/table.py
 
 boundary_sources = bindings/boundary.c bindings/boundary.h bindings/short_rma.h \
 	bindings/short_way.h $(generated_boundary)
 
 # A release tarball holds these files, so the generator runs only where the table has changed.
-generated = $(generated_boundary) generated/include/tern/prototypes.h
+generated = $(generated_boundary) generated/include/tern/prototypes.h $(generated_fortran) \
+	generated/mpi.pas
+generator_inputs = $(api_table) $(generator) bindings/fortran/shared.inc include/tern/abi.h \
+	include/tern/abi_mpich.h
 
-generated/stamp: $(api_table) $(generator)
+generated/stamp: $(generator_inputs)
 	$(AM_V_GEN)PYTHONPATH=$(srcdir)/bindings $(PYTHON) -B -m generator \
 		$(srcdir)/bindings/api generated
 	$(AM_V_at)touch $@
@@ -59,5 +67,5 @@ $(generated): generated/stamp
 	@:
 
 BUILT_SOURCES += $(generated)
-EXTRA_DIST += $(api_table) $(generator) bindings/api/README.md generated/stamp
+EXTRA_DIST += $(generator_inputs) bindings/api/README.md generated/stamp
 MAINTAINERCLEANFILES = $(generated) generated/stamp

@@ -12,9 +12,11 @@ tern_bench_LDADD = libmpi.la
 
 exampledir = $(docdir)/examples
 dist_example_DATA = \
+	examples/gather_scatter.f90 \
 	examples/groups.c \
 	examples/pi.c \
+	examples/pi.pas \
 	examples/scatter_gather.c \
 	examples/send_modes.c
 EXTRA_DIST += CHANGELOG.md perf/count-memory perf/count-packets perf/network_counts.c \
-	perf/waiting.c perf/yardstick
+	perf/waiting.c perf/languages perf/yardstick

@@ -3,7 +3,9 @@
 import sys
 from pathlib import Path
 
-from . import c_boundary, c_prototypes
+from . import c_boundary, c_prototypes, fortran_modules, fortran_routines, fortran_wrappers
+from . import pascal
+from .constants import read_constants
 from .table import TableError, read_table
 
 
@@ -19,6 +21,14 @@ def main(table: Path, output: Path) -> None:
     write(output / "include/tern/prototypes.h", c_prototypes.header(chapters))
     for chapter in chapters:
         write(output / f"{chapter.name}.c", c_boundary.source(chapter))
+
+    constants = read_constants(table / "../../include")
+    write(output / "mpi.pas", pascal.unit(chapters, constants))
+    routines = list(fortran_routines.routines(chapters))
+    shared = (table / "../fortran/shared.inc").read_text()
+    write(output / "fortran/wrappers.c", fortran_wrappers.source(routines))
+    for name, text in fortran_modules.files(routines, constants, shared).items():
+        write(output / "fortran" / name, text)
 
 
 if __name__ == "__main__":

@@ -102,4 +102,4 @@ class Exports(TestCase):
         for library in ["libmpi.so.12", "libmpi_abi.so.1"]:
             text = self.output(run("nm", "-Dj", "--defined-only", PREFIX / "lib" / library))
             self.assertIn("MPI_Send", text.split())
-            self.assertEqual([n for n in text.split() if not re.match("P?MPIR?_", n)], [])
+            self.assertEqual([n for n in text.split() if not re.match("P?MPI[RX]?_", n)], [])

@@ -31,6 +31,7 @@ static const char usage[] =
     "  -x NAME[=VALUE]        set a variable, or pass it on\n"
     "  -bind-to OBJECT        none, hwthread, core, l2cache, l3cache, numa or socket\n"
     "  -map-by OBJECT[:PE=N]  deal ranks to these in turn; also node, slot, ppr:N:OBJECT\n"
+    "  --drop-in              run programs built with MPICH or Intel MPI on Tern\n"
     "  --report-bindings      print the CPUs of each rank\n"
     "  --tag-output, -l       start each line with its rank\n"
     "  --profile[=FILE.svg]   end with the time in each call; also draw the traffic\n"
@@ -47,6 +48,7 @@ enum {
     JOB_VARIABLE,
     BIND_TO,
     MAP_BY,
+    DROP_IN,
     REPORT_BINDINGS,
     PROFILE,
     TIMEOUT,
@@ -72,6 +74,7 @@ static const struct option spellings[] = {
     {"perhost", required_argument, NULL, 'N'},
     {"bind-to", required_argument, NULL, BIND_TO},
     {"map-by", required_argument, NULL, MAP_BY},
+    {"drop-in", no_argument, NULL, DROP_IN},
     {"report-bindings", no_argument, NULL, REPORT_BINDINGS},
     {"tag-output", no_argument, NULL, 'l'},
     {"prepend-rank", no_argument, NULL, 'l'},
@@ -202,6 +205,9 @@ static void take_job_option(int option, int argc, char **argv)
         break;
     case MAP_BY:
         parse_map_by(strdupa(optarg));
+        break;
+    case DROP_IN:
+        plan.drops_in = true;
         break;
     case REPORT_BINDINGS:
         plan.reports_bindings = true;

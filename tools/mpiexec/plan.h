@@ -51,6 +51,7 @@ struct plan {
     struct placement placement;
     bool binds;
     bool reports_bindings;
+    bool drops_in;
     int64_t answer_nanoseconds;
     int64_t grace_nanoseconds;
 

@@ -176,6 +176,12 @@ static void serve(struct pmi_client *client, const char *line)
         serve_barrier();
     } else if (strcmp(command, "init") == 0) {
         serve_init(client, line);
+    } else if (strcmp(command, "get_maxes") == 0 && plan.drops_in) {
+        /* MPICH and its kin always ask this, and Tern never does. */
+        message_report(proxy_send, 126,
+                       "--drop-in cannot run rank %d on Tern: its program has an MPI library of "
+                       "its own, perhaps linked in statically",
+                       client->rank);
     } else if (strcmp(command, "get_maxes") == 0) {
         reply(client, "cmd=maxes rc=0 kvsname_max=%d keylen_max=%d vallen_max=%d\n", PMI_NAME_MAX,
               PMI_KEY_MAX, PMI_VALUE_MAX);

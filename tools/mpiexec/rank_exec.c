@@ -2,6 +2,7 @@
 #include "tools/mpiexec/rank_exec.h"
 
 #include "core/job/control.h"
+#include "tools/mpiexec/drop_in.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/pmi_server.h"
 
@@ -89,6 +90,9 @@ void rank_exec(const struct rank_exec *exec)
     if (chdir(program->directory) != 0)
         give_up(exec, "enter the directory", program->directory);
     set_environment(exec, program);
+    const char *missing = plan.drops_in ? drop_in_set_environment() : NULL;
+    if (missing)
+        give_up(exec, "read", missing);
     setrlimit(RLIMIT_NOFILE, &file_limit);
     loop_restore_signals();
 
