@@ -13,7 +13,8 @@ int MPIX_Waitall_enqueue(int count, MPI_Request *requests, MPI_Status *statuses)
 static int refuse(const char *function, MPI_Comm comm)
 {
     lock_acquire();
-    return boundary_fail(OBJECT_COMM, HANDLE_BITS(comm), function, boundary_unsupported());
+    int error = error_raise(MPI_ERR_UNSUPPORTED_OPERATION, "Tern has no GPU streams");
+    return boundary_fail(OBJECT_COMM, HANDLE_BITS(comm), function, error);
 }
 
 int MPIX_Isend_enqueue(UNUSED const void *buffer, UNUSED int count, UNUSED MPI_Datatype type,
