@@ -1,0 +1,301 @@
+/* Spawned jobs, ports and sockets, and communicators that span jobs.
+ * ranks: 1 3 */
+#include "harness.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+enum {
+    LARGE = 100 * 1000
+};
+
+static char program[4096];
+
+static MPI_Comm spawn(const char *role, int count, int root, MPI_Comm comm)
+{
+    MPI_Comm children;
+    MPI_Comm_spawn(program, (char *[]){"--child", (char *)role, NULL}, count, MPI_INFO_NULL, root,
+                   comm, &children, MPI_ERRCODES_IGNORE);
+    return children;
+}
+
+/* Every pair exchanges data, and a large message goes to all. */
+static void exercise(MPI_Comm comm, int expected_size)
+{
+    int own;
+    int count;
+    MPI_Comm_rank(comm, &own);
+    MPI_Comm_size(comm, &count);
+    CHECK_EQUAL(count, expected_size);
+    int *sent = calloc(LARGE, sizeof(int));
+    int *received = calloc(LARGE, sizeof(int));
+    for (int other = 0; other < count; other++)
+        sent[other] = 100 * own + other;
+    MPI_Alltoall(sent, 1, MPI_INT, received, 1, MPI_INT, comm);
+    for (int other = 0; other < count; other++)
+        CHECK_EQUAL(received[other], 100 * other + own);
+    for (int i = 0; i < LARGE; i++)
+        sent[i] = i + own;
+    MPI_Allreduce(sent, received, LARGE, MPI_INT, MPI_SUM, comm);
+    for (int i = 0; i < LARGE; i++)
+        CHECK_EQUAL(received[i], count * i + count * (count - 1) / 2);
+    free(sent);
+    free(received);
+}
+
+static void merge_exercise_and_disconnect(MPI_Comm *inter, bool high)
+{
+    int local;
+    int remote;
+    int own;
+    int merged_rank;
+    MPI_Comm merged;
+    MPI_Comm_size(*inter, &local);
+    MPI_Comm_remote_size(*inter, &remote);
+    MPI_Comm_rank(*inter, &own);
+    MPI_Intercomm_merge(*inter, high, &merged);
+    MPI_Comm_disconnect(inter);
+    CHECK(*inter == MPI_COMM_NULL);
+    MPI_Comm_rank(merged, &merged_rank);
+    CHECK_EQUAL(merged_rank, high ? remote + own : own);
+    exercise(merged, local + remote);
+    MPI_Comm_disconnect(&merged);
+}
+
+static void parents_and_children_merge(void)
+{
+    MPI_Comm parent;
+    MPI_Comm_get_parent(&parent);
+    CHECK(parent == MPI_COMM_NULL);
+    MPI_Comm children = spawn("merge", 2, size - 1, MPI_COMM_WORLD);
+    merge_exercise_and_disconnect(&children, false);
+}
+
+static void child_merges(MPI_Comm parent)
+{
+    merge_exercise_and_disconnect(&parent, true);
+    MPI_Comm_get_parent(&parent);
+    CHECK(parent == MPI_COMM_NULL);
+}
+
+/* Only rank 0 spawns, so the others first hear of the children from MPI_Intercomm_create. */
+static void bystanders_meet_the_children(void)
+{
+    MPI_Comm bridge = rank == 0 ? spawn("bridge", 2, 0, MPI_COMM_SELF) : MPI_COMM_NULL;
+    MPI_Comm all;
+    MPI_Intercomm_create(MPI_COMM_WORLD, 0, bridge, 0, 5, &all);
+    merge_exercise_and_disconnect(&all, false);
+    if (rank == 0)
+        MPI_Comm_disconnect(&bridge);
+}
+
+static void child_crosses_bridge(MPI_Comm parent)
+{
+    MPI_Comm all;
+    MPI_Intercomm_create(MPI_COMM_WORLD, 0, parent, 0, 5, &all);
+    merge_exercise_and_disconnect(&all, true);
+    MPI_Comm_disconnect(&parent);
+}
+
+static void spawn_together(MPI_Comm inter, bool high)
+{
+    MPI_Comm merged;
+    MPI_Intercomm_merge(inter, high, &merged);
+    int count;
+    MPI_Comm_size(merged, &count);
+    MPI_Comm third = spawn("merge", 1, count - 1, merged);
+    merge_exercise_and_disconnect(&third, false);
+    /* The first two jobs stay connected, until MPI_Finalize. */
+    MPI_Comm_free(&merged);
+    MPI_Comm_free(&inter);
+}
+
+static void three_jobs_share_a_communicator(void)
+{
+    spawn_together(spawn("grow", 1, 0, MPI_COMM_WORLD), false);
+}
+
+static void programs_get_their_own_arguments_and_counts(void)
+{
+    MPI_Info soft;
+    MPI_Info_create(&soft);
+    MPI_Info_set(soft, "soft", "1, 8:0:-3, 100");
+    char **arguments[] = {(char *[]){"--child", "tell", ":", NULL},
+                          (char *[]){"--child", "tell", "-n two words", NULL}};
+    int codes[5];
+    MPI_Comm children;
+    MPI_Comm_spawn_multiple(2, (char *[]){program, program}, arguments, (int[]){4, 1},
+                            (MPI_Info[]){soft, MPI_INFO_NULL}, 0, MPI_COMM_WORLD, &children, codes);
+    const int expected_codes[] = {MPI_SUCCESS, MPI_SUCCESS, MPI_ERR_SPAWN, MPI_ERR_SPAWN,
+                                  MPI_SUCCESS};
+    for (int i = 0; i < 5; i++)
+        CHECK_ERROR(codes[i], expected_codes[i]);
+    char told[3][32];
+    MPI_Allgather(NULL, 0, MPI_CHAR, told, sizeof *told, MPI_CHAR, children);
+    CHECK(strcmp(told[0], "0 :") == 0 && strcmp(told[1], "0 :") == 0);
+    CHECK(strcmp(told[2], "1 -n two words") == 0);
+    MPI_Comm_disconnect(&children);
+    MPI_Info_free(&soft);
+}
+
+static void child_tells(MPI_Comm parent, const char *argument)
+{
+    int *appnum;
+    int found;
+    char text[32] = "";
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
+    snprintf(text, sizeof text, "%d %s", *appnum, argument);
+    MPI_Allgather(text, sizeof text, MPI_CHAR, NULL, 0, MPI_CHAR, parent);
+    MPI_Comm_disconnect(&parent);
+}
+
+static void check_refusal(const char *command, const char *key, const char *value, int class,
+                          const char *cause)
+{
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, key, value);
+    MPI_Comm children;
+    int codes[2] = {0};
+    int error =
+        MPI_Comm_spawn(command, MPI_ARGV_NULL, 2, hints, 0, MPI_COMM_WORLD, &children, codes);
+    CHECK_ERROR(error, class);
+    CHECK_ERROR(codes[1], MPI_ERR_SPAWN);
+    CHECK(children == MPI_COMM_NULL);
+    char text[MPI_MAX_ERROR_STRING];
+    MPI_Error_string(error, text, &(int){0});
+    CHECK(strstr(text, cause));
+    MPI_Info_free(&hints);
+}
+
+static void a_failed_spawn_tells_every_rank_why(void)
+{
+    expect_errors();
+    check_refusal("./absent", "file", "ignored", MPI_ERR_SPAWN, "cannot run ./absent");
+    check_refusal("true", "file", "ignored", MPI_ERR_SPAWN, "without calling MPI_Init");
+    check_refusal("false", "file", "ignored", MPI_ERR_SPAWN, "exited with status 1");
+    check_refusal(program, "wdir", "/absent", MPI_ERR_SPAWN, "cannot enter the directory /absent");
+    check_refusal(program, "host", "-x;", MPI_ERR_SPAWN, "is not a host name");
+    check_refusal(program, "soft", "3:9", MPI_ERR_SPAWN, "allows no count");
+    check_refusal(program, "soft", "1:x", MPI_ERR_INFO_VALUE, "takes a list");
+}
+
+static void ranks_of_one_job_meet_at_a_port(void)
+{
+    SKIP_IF(size < 2, "needs two ranks");
+    char port[MPI_MAX_PORT_NAME] = "";
+    MPI_Comm side;
+    MPI_Comm inter;
+    MPI_Comm_split(MPI_COMM_WORLD, rank > 0, 0, &side);
+    if (rank == 0)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, 0, MPI_COMM_WORLD);
+    (rank == 0 ? MPI_Comm_accept : MPI_Comm_connect)(port, MPI_INFO_NULL, 0, side, &inter);
+    merge_exercise_and_disconnect(&inter, rank > 0);
+    if (rank == 0)
+        MPI_Close_port(port);
+    MPI_Comm_free(&side);
+}
+
+static void a_port_that_does_not_answer_is_an_error(void)
+{
+    expect_errors();
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm inter;
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "timeout", " 1 ");
+    MPI_Open_port(MPI_INFO_NULL, port);
+    CHECK_ERROR(MPI_Comm_connect(port, hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
+    CHECK_ERROR(MPI_Comm_connect("tern:", hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
+    CHECK_ERROR(MPI_Comm_connect(port, hints, size, MPI_COMM_WORLD, &inter), MPI_ERR_ROOT);
+    CHECK_ERROR(MPI_Close_port(port), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Close_port(port), MPI_ERR_PORT);
+    CHECK_ERROR(MPI_Comm_accept(port, hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
+    MPI_Info_free(&hints);
+}
+
+/* The child inherits nothing, so the two ends find each other by an abstract socket's name. */
+static int socket_at(int pid, bool listens)
+{
+    struct sockaddr_un address = {AF_UNIX, ""};
+    snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "dynamic-test-%d", pid);
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (listens)
+        CHECK(bind(fd, (struct sockaddr *)&address, sizeof address) == 0 && listen(fd, 1) == 0);
+    else
+        CHECK(connect(fd, (struct sockaddr *)&address, sizeof address) == 0);
+    return fd;
+}
+
+static void join_and_use_the_socket_again(int fd, bool high)
+{
+    MPI_Comm inter;
+    char letter;
+    MPI_Comm_join(fd, &inter);
+    CHECK(write(fd, "x", 1) == 1 && read(fd, &letter, 1) == 1 && letter == 'x');
+    merge_exercise_and_disconnect(&inter, high);
+    close(fd);
+}
+
+static void two_jobs_join_over_a_socket(void)
+{
+    if (rank > 0)
+        return;
+    char host[256] = "";
+    char pid[16];
+    gethostname(host, sizeof host - 1);
+    snprintf(pid, sizeof pid, "%d", getpid());
+    int listener = socket_at(getpid(), true);
+    MPI_Info hints;
+    MPI_Comm child;
+    MPI_Info_create(&hints);
+    MPI_Info_set(hints, "host", host);
+    MPI_Comm_spawn(program, (char *[]){"--child", "join", pid, NULL}, 1, hints, 0, MPI_COMM_SELF,
+                   &child, MPI_ERRCODES_IGNORE);
+    MPI_Comm_disconnect(&child);
+    join_and_use_the_socket_again(accept(listener, NULL, NULL), false);
+    close(listener);
+    MPI_Info_free(&hints);
+}
+
+static int be_child(char **words)
+{
+    MPI_Comm parent;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_get_parent(&parent);
+    current_test = words[0];
+    if (strcmp(words[0], "merge") == 0) {
+        child_merges(parent);
+    } else if (strcmp(words[0], "bridge") == 0) {
+        child_crosses_bridge(parent);
+    } else if (strcmp(words[0], "grow") == 0) {
+        spawn_together(parent, true);
+    } else if (strcmp(words[0], "tell") == 0) {
+        child_tells(parent, words[1]);
+    } else {
+        MPI_Comm_disconnect(&parent);
+        join_and_use_the_socket_again(socket_at((int)strtol(words[1], NULL, 10), false), true);
+    }
+    return MPI_Finalize();
+}
+
+int main(int argc, char **argv)
+{
+    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
+        return 1;
+    if (argc > 2 && strcmp(argv[1], "--child") == 0)
+        return be_child(argv + 2);
+    const struct test tests[] = {
+        TEST(parents_and_children_merge),
+        TEST(bystanders_meet_the_children),
+        TEST(three_jobs_share_a_communicator),
+        TEST(programs_get_their_own_arguments_and_counts),
+        TEST(a_failed_spawn_tells_every_rank_why),
+        TEST(ranks_of_one_job_meet_at_a_port),
+        TEST(a_port_that_does_not_answer_is_an_error),
+        TEST(two_jobs_join_over_a_socket),
+    };
+    return run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
+}
