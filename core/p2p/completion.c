@@ -190,14 +190,19 @@ struct search {
     struct waiter waiter;
 };
 
-/* Looks once around the array. Starting after the last hit is fair to all, and takes constant time
- * when requests finish in order. */
+enum {
+    SHORT_ARRAY = 64
+};
+
+/* Looks once around the array. A short one gives its first finished request, as programs expect
+ * from other MPIs. A long one starts after the last hit, which takes constant time when requests
+ * finish in order. */
 static int look_for_finished(struct search *search)
 {
     static int start;
     search->found = MPI_UNDEFINED;
     search->awaited = NULL;
-    int index = start < search->count ? start : 0;
+    int index = search->count > SHORT_ARRAY && start < search->count ? start : 0;
     for (int seen = 0; seen < search->count; seen++) {
         TRY(check_handle(search->handles[index]));
         const struct request *request = active_request(search->handles[index]);

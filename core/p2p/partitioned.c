@@ -254,6 +254,11 @@ static bool has_arrived(const struct channel *channel, int partition)
         return false;
     int64_t bytes = buffer_bytes(channel->buffer) / channel->partitions;
     int64_t part_bytes = max64(channel->announced.part_bytes, 1);
+    if (bytes == 0) {
+        /* Empty partitions arrive too, each with its share of the sender's. */
+        bytes = channel->announced.part_count;
+        part_bytes = channel->partitions;
+    }
     int64_t end = ((partition + 1) * bytes + part_bytes - 1) / part_bytes;
     for (int64_t i = partition * bytes / part_bytes; i < min64(end, channel->announced.part_count);
          i++) {

@@ -148,6 +148,36 @@ static void partitions_travel_as_they_are_ready(void)
     free(in);
 }
 
+static void an_empty_partition_arrives_only_when_it_is_ready(void)
+{
+    int arrived;
+    MPI_Psend_init(NULL, 2, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(NULL, 2, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[1]);
+    MPI_Startall(2, requests);
+    MPI_Pready(1, requests[0]);
+    do
+        MPI_Parrived(requests[1], 1, &arrived);
+    while (!arrived);
+    MPI_Parrived(requests[1], 0, &arrived);
+    CHECK(!arrived);
+    MPI_Pready(0, requests[0]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+}
+
+static void of_a_few_finished_requests_the_first_is_chosen(void)
+{
+    for (int round = 0; round < 2; round++) {
+        int index;
+        for (int i = 0; i < 2; i++)
+            MPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, WORLD, &requests[i]);
+        MPI_Waitany(2, requests, &index, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(index, 0);
+        MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
+    }
+}
+
 static void a_communicator_has_its_own_send_buffer(void)
 {
     enum {
@@ -175,4 +205,6 @@ static void a_communicator_has_its_own_send_buffer(void)
 RUN_TESTS(TEST(each_form_reports_just_what_has_finished),
           TEST(one_failure_among_many_shows_in_its_status), TEST(a_freed_send_still_arrives),
           TEST(a_generalized_request_calls_back), TEST(partitions_travel_as_they_are_ready),
+          TEST(an_empty_partition_arrives_only_when_it_is_ready),
+          TEST(of_a_few_finished_requests_the_first_is_chosen),
           TEST(a_communicator_has_its_own_send_buffer))
