@@ -80,6 +80,10 @@ struct transport {
      * starts, the transport finds it with peer_by_id and, if it has no endpoint, peer_attach. */
     struct endpoint *(*connect)(struct peer *peer, const void *address, size_t address_bytes);
 
+    /* The peer has disconnected and may exit: frees what would outlast it. The endpoint must still
+     * work, should the two meet again. Optional. */
+    void (*rest)(struct endpoint *endpoint);
+
     /* Gives arrived packets to packet_deliver and finishes transfers. Returns how many things
      * happened. Handlers may send and start transfers, but never poll. */
     int (*poll)(void);

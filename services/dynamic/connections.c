@@ -157,6 +157,27 @@ static bool has_same_members(const struct comm *everyone, const struct comm *com
     return same;
 }
 
+static bool is_connected(int peer_index)
+{
+    const struct connection *connection;
+    LIST_FOREACH (connection, &connections, link) {
+        if (has_member(connection->everyone, peer_index))
+            return true;
+    }
+    return false;
+}
+
+/* A peer that is owed a packet keeps its endpoint awake, since it may be gone by then. */
+static void let_peers_rest(const struct group *group)
+{
+    for (int rank = 0; rank < group->size; rank++) {
+        const struct peer *peer = peer_at(group_peer_index(group, rank));
+        if (peer->index >= job.size && peer->endpoint && peer->endpoint->transport->rest &&
+            !peer->answers_awaited && !peer->throttled && !is_connected(peer->index))
+            peer->endpoint->transport->rest(peer->endpoint);
+    }
+}
+
 int comm_disconnect(struct comm **comm)
 {
     if ((*comm)->object.predefined)
@@ -173,6 +194,7 @@ int comm_disconnect(struct comm **comm)
         if (each->serial < made_before && has_same_members(each->everyone, *comm))
             drop(each);
     }
+    let_peers_rest((*comm)->remote);
     review_crowding();
     return comm_free(comm);
 }

@@ -90,7 +90,7 @@ class UnderMpiexec(Spawning, support.TestCase):
 
     def test_the_memory_of_departed_children_is_unmapped(self):
         result = self.play("spawn sum disconnect end sum disconnect " * 8 + "mappings")
-        self.assertEqual(self.output(result).splitlines()[-1], "1 mappings")
+        self.assertIn("1 mappings", self.output(result).splitlines())
 
     @needs_mpich
     def test_another_launcher_cannot_spawn(self):

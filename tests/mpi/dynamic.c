@@ -254,7 +254,7 @@ static void two_jobs_join_over_a_socket(void)
     MPI_Info_set(hints, "host", host);
     MPI_Comm_spawn(program, (char *[]){"--child", "join", pid, NULL}, 1, hints, 0, MPI_COMM_SELF,
                    &child, MPI_ERRCODES_IGNORE);
-    MPI_Comm_disconnect(&child);
+    merge_exercise_and_disconnect(&child, false); /* so that the two meet for a second time */
     join_and_use_the_socket_again(accept(listener, NULL, NULL), false);
     close(listener);
     MPI_Info_free(&hints);
@@ -275,7 +275,7 @@ static int be_child(char **words)
     } else if (strcmp(words[0], "tell") == 0) {
         child_tells(parent, words[1]);
     } else {
-        MPI_Comm_disconnect(&parent);
+        merge_exercise_and_disconnect(&parent, true);
         join_and_use_the_socket_again(socket_at((int)strtol(words[1], NULL, 10), false), true);
     }
     return MPI_Finalize();

@@ -151,8 +151,10 @@ int main(int argc, char **argv)
 {
     write_before_init();
     const struct test tests[] = {
-        TEST(a_setting_written_before_init_holds), TEST(names_are_cut_to_fit_and_flags_have_words),
-        TEST(counters_run_only_while_started),     TEST(every_variable_is_in_one_category),
+        TEST(a_setting_written_before_init_holds),
+        TEST(names_are_cut_to_fit_and_flags_have_words),
+        TEST(counters_run_only_while_started),
+        TEST(every_variable_is_in_one_category),
         TEST(there_are_no_events),
     };
     run_tests(tests, sizeof tests / sizeof *tests, argc, argv);

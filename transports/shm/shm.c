@@ -33,7 +33,8 @@ struct inbox {
 struct neighbour {
     struct endpoint endpoint;
     struct ring_writer writer; /* unused until it leaves the common ring */
-    struct inbox *inbox;
+    struct inbox *inbox;       /* NULL while it rests */
+    int ring_index;            /* of the writer's ring */
     int packets_until_busy;
     SLIST_ENTRY(neighbour) link;
 };
@@ -84,6 +85,15 @@ static void commit_common(struct endpoint *endpoint, unsigned kind, size_t bytes
         neighbour->packets_until_busy--;
 }
 
+static void use_private_ring(struct neighbour *neighbour)
+{
+    neighbour->writer.ring = &neighbour->inbox->rings[neighbour->ring_index];
+    neighbour->writer.doorbell = &neighbour->inbox->doorbell;
+    neighbour->endpoint.writer = &neighbour->writer;
+    neighbour->endpoint.reserve = reserve_private;
+    neighbour->endpoint.commit = commit_private;
+}
+
 /* The notice follows this sender's earlier packets, so the reader keeps their order. */
 static void move_to_private_ring(struct neighbour *neighbour)
 {
@@ -92,13 +102,9 @@ static void move_to_private_ring(struct neighbour *neighbour)
         return;
     int index = *notice = neighbour->inbox->rings_claimed++;
     commit_common(&neighbour->endpoint, KIND_MOVED, sizeof *notice);
-    if (index >= PRIVATE_RINGS)
-        return;
-    neighbour->writer.ring = &neighbour->inbox->rings[index];
-    neighbour->writer.doorbell = &neighbour->inbox->doorbell;
-    neighbour->endpoint.writer = &neighbour->writer;
-    neighbour->endpoint.reserve = reserve_private;
-    neighbour->endpoint.commit = commit_private;
+    neighbour->ring_index = index;
+    if (index < PRIVATE_RINGS)
+        use_private_ring(neighbour);
 }
 
 static void *reserve_common(struct endpoint *endpoint, size_t bytes)
@@ -162,7 +168,8 @@ static void close_inbox(void)
     while (!SLIST_EMPTY(&neighbours)) {
         struct neighbour *neighbour = SLIST_FIRST(&neighbours);
         SLIST_REMOVE_HEAD(&neighbours, link);
-        munmap(neighbour->inbox, sizeof *inbox);
+        if (neighbour->inbox)
+            munmap(neighbour->inbox, sizeof *inbox);
         free(neighbour);
     }
     doorbell_place(NULL);
@@ -174,8 +181,7 @@ static void close_inbox(void)
     common_taken = 0;
 }
 
-static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *address,
-                                          UNUSED size_t address_bytes)
+static struct inbox *map_inbox(const struct peer *peer)
 {
     size_t bytes;
     struct inbox *target = segment_map(peer->id, SEGMENT_INBOX, &bytes);
@@ -188,6 +194,12 @@ static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *
     }
     if (bytes != sizeof *target)
         log_fatal("%s runs another version of Tern", peer_name(peer));
+    return target;
+}
+
+static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *address,
+                                          UNUSED size_t address_bytes)
+{
     struct neighbour *neighbour = memory_allocate(sizeof *neighbour);
     *neighbour = (struct neighbour){
         .endpoint = {.reserve = reserve_common,
@@ -195,11 +207,32 @@ static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *
                      .transport = &shm_transport,
                      .max_packet = MAX_PACKET,
                      .min_part = MIN_PART},
-        .inbox = target,
+        .inbox = map_inbox(peer),
         .packets_until_busy = job.local_size > PRIVATE_RINGS ? PACKETS_TO_BE_BUSY : 2,
     };
     SLIST_INSERT_HEAD(&neighbours, neighbour, link);
     return &neighbour->endpoint;
+}
+
+static void *reserve_after_rest(struct endpoint *endpoint, size_t bytes)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    neighbour->inbox = map_inbox(endpoint->peer);
+    endpoint->reserve = reserve_common;
+    if (neighbour->writer.ring)
+        use_private_ring(neighbour);
+    return endpoint->reserve(endpoint, bytes);
+}
+
+/* A mapping would keep the inbox of a process that has exited in memory. */
+static void rest(struct endpoint *endpoint)
+{
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    if (neighbour->inbox)
+        munmap(neighbour->inbox, sizeof *inbox);
+    neighbour->inbox = NULL;
+    endpoint->writer = NULL;
+    endpoint->reserve = reserve_after_rest;
 }
 
 static void nudge(struct endpoint *endpoint)
@@ -212,6 +245,7 @@ const struct transport shm_transport = {
     .open = open_inbox,
     .close = close_inbox,
     .connect = connect_neighbour,
+    .rest = rest,
     .poll = poll_inbox,
     .nudge = nudge,
 };

@@ -77,6 +77,9 @@ static void close_socket(struct stream *stream)
     watch_socket(stream, EPOLL_CTL_DEL);
     close(stream->fd);
     stream->fd = -1;
+    if (stream->bell_fd >= 0)
+        close(stream->bell_fd);
+    stream->bell_fd = -1;
     stream->ended = true;
     only_stream = NULL;
     connected--;
