@@ -49,7 +49,8 @@ struct peer *peer_by_id(struct process_id id)
 {
     if (id.job == job.id)
         return id.rank >= 0 && id.rank < job.size ? peer_at(id.rank) : NULL;
-    for (int index = job.size; index < peers.count; index++) {
+    /* The newest first: those of earlier jobs have often left. */
+    for (int index = peers.count - 1; index >= job.size; index--) {
         struct peer *peer = peers.slots[index];
         if (peer->id.job == id.job && peer->id.rank == id.rank)
             return peer;

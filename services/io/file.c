@@ -1,5 +1,6 @@
 /* Opens and closes files, and changes what all ranks of one share. */
 #include "services/io/file.h"
+#include "services/groups.h"
 
 #include "collectives/collectives.h"
 #include "core/base/memory.h"
@@ -127,7 +128,9 @@ static int create_file(struct comm *comm, const char *name, int amode, struct fi
     file->aggregation_comm = comm_new_hidden(comm->group, NULL, contexts[1]);
     file->amode = amode;
     file->window_bytes = DEFAULT_WINDOW_BYTES;
-    file->aggregator_count = (int)min64(comm->size, (int64_t)AGGREGATORS_PER_NODE * job.node_count);
+    /* All ranks must count alike, and each job knows only its own nodes. */
+    int64_t nodes = group_is_of_this_job(comm->group) ? job.node_count : 1;
+    file->aggregator_count = (int)min64(comm->size, AGGREGATORS_PER_NODE * nodes);
     return view_init(&file->view, 0, datatype_byte, datatype_byte, "native", true);
 }
 

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 from tests import support
-from tests.launch.jobs import MPICH, needs_mpich
-from tests.support import MPIEXEC, mpiexec, run
+from tests.launch.jobs import FAKE_SSH, MPICH, needs_mpich
+from tests.support import MPIEXEC, TOP, mpiexec, run
 
 
 def relative():
@@ -88,6 +88,12 @@ class UnderMpiexec(Spawning, support.TestCase):
     def test_the_host_key_places_children(self):
         self.assertEqual(self.hosts("hint host x,y spawn place end"), ["x", "y"])
 
+    def test_a_remote_rank_spawns_through_the_jobs_remote_shell(self):
+        result = mpiexec(*FAKE_SSH, "-hosts", "a,b:2", "-n", 1, relative(),
+                         *"spawn say child sum end sum".split())
+        self.assertEqual(sorted(self.output(result).splitlines()),
+                         ["child", "child", "met 1", "met 2"])
+
     def test_the_memory_of_departed_children_is_unmapped(self):
         result = self.play("spawn sum disconnect end sum disconnect " * 8 + "mappings")
         self.assertIn("1 mappings", self.output(result).splitlines())
@@ -117,7 +123,8 @@ class SeparateJobs(support.TestCase):
 
     def test_clients_come_by_name_and_by_port_over_either_transport(self):
         for transports in ["shm,tcp", "tcp"]:
-            server, port = self.serve("accept sum disconnect accept sum", TERN_TRANSPORTS=transports)
+            server, port = self.serve("accept sum disconnect accept sum",
+                                      TERN_TRANSPORTS=transports)
             for steps in [["lookup", "connect", "sum", "disconnect"],
                           ["port", f" {port}\r\n", "connect", "sum"]]:
                 self.assertEqual(self.output(self.call(*steps, TERN_TRANSPORTS=transports)),
@@ -149,3 +156,15 @@ class SeparateJobs(support.TestCase):
         _, port = self.serve("accept nap crash")
         self.assert_fails(self.call("port", port, "connect", "sum"), 1,
                           "a job that is connected to this one has ended")
+
+    def test_jobs_on_two_hosts_meet(self):
+        hosts = TOP / "tests/network/two-hosts"
+        trial = run(hosts, "true")
+        if trial.returncode:
+            self.skipTest(f"no network namespaces here: {trial.stderr.strip()}")
+        script = """job() { "$1" --on "$4" "$2" --timeout 20 -n 2 "$3" "${@:5}" </dev/null; }
+                    job "$@" left open accept sum | {
+                        read -r port && job "$@" right port "$port" connect sum && cat; }"""
+        result = run(hosts, "bash", "-c", script, "bash", hosts, MPIEXEC, relative(),
+                     env=self.settings(TERN_TRANSPORTS="shm,tcp"))
+        self.assertEqual(self.output(result), "met 2\nmet 2\n")

@@ -98,6 +98,76 @@ static void child_crosses_bridge(MPI_Comm parent)
     MPI_Comm_disconnect(&parent);
 }
 
+static void count_in_a_window(MPI_Comm comm, int own, int count)
+{
+    int *counter;
+    int before;
+    MPI_Win window;
+    MPI_Win_allocate(sizeof *counter, 1, MPI_INFO_NULL, comm, &counter, &window);
+    *counter = 0;
+    MPI_Barrier(comm);
+    MPI_Win_lock_all(0, window);
+    for (int target = 0; target < count; target++) {
+        MPI_Fetch_and_op(&(int){own + 1}, &before, MPI_INT, target, 0, MPI_SUM, window);
+        MPI_Win_flush(target, window);
+    }
+    MPI_Win_unlock_all(window);
+    MPI_Win_fence(0, window);
+    CHECK_EQUAL(*counter, count * (count + 1) / 2);
+    MPI_Win_free(&window);
+}
+
+static void interleave_in_a_file(MPI_Comm comm, int own, int count)
+{
+    enum {
+        PIECES = 1000
+    };
+    char path[512];
+    const char *directory = getenv("TMPDIR");
+    snprintf(path, sizeof path, "%s/tern-io-XXXXXX", directory ? directory : "/tmp");
+    if (own == 0)
+        CHECK_EQUAL(close(mkstemp(path)), 0);
+    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, comm);
+    MPI_File file;
+    MPI_Datatype spaced;
+    int values[PIECES];
+    MPI_Type_create_resized(MPI_INT, 0, count * (MPI_Aint)sizeof(int), &spaced);
+    MPI_Type_commit(&spaced);
+    CHECK_ERROR(
+        MPI_File_open(comm, path, MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file),
+        MPI_SUCCESS);
+    MPI_File_set_view(file, own * (MPI_Offset)sizeof(int), MPI_INT, spaced, "native",
+                      MPI_INFO_NULL);
+    for (int i = 0; i < PIECES; i++)
+        values[i] = i * count + own;
+    MPI_File_write_all(file, values, PIECES, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+    MPI_File_read_all(file, values, PIECES, MPI_INT, MPI_STATUS_IGNORE);
+    for (int i = 0; i < PIECES; i++)
+        CHECK_EQUAL(values[i], i);
+    MPI_File_close(&file);
+    MPI_Type_free(&spaced);
+}
+
+static void share_memory_and_a_file(MPI_Comm inter, bool high)
+{
+    MPI_Comm merged;
+    int own;
+    int count;
+    MPI_Intercomm_merge(inter, high, &merged);
+    MPI_Comm_rank(merged, &own);
+    MPI_Comm_size(merged, &count);
+    count_in_a_window(merged, own, count);
+    interleave_in_a_file(merged, own, count);
+    MPI_Comm_free(&merged);
+    MPI_Comm_disconnect(&inter);
+}
+
+static void windows_and_files_span_jobs(void)
+{
+    share_memory_and_a_file(spawn("share", 2, 0, MPI_COMM_WORLD), false);
+}
+
 static void spawn_together(MPI_Comm inter, bool high)
 {
     MPI_Comm merged;
@@ -270,6 +340,8 @@ static int be_child(char **words)
         child_merges(parent);
     } else if (strcmp(words[0], "bridge") == 0) {
         child_crosses_bridge(parent);
+    } else if (strcmp(words[0], "share") == 0) {
+        share_memory_and_a_file(parent, true);
     } else if (strcmp(words[0], "grow") == 0) {
         spawn_together(parent, true);
     } else if (strcmp(words[0], "tell") == 0) {
@@ -291,6 +363,7 @@ int main(int argc, char **argv)
         TEST(parents_and_children_merge),
         TEST(bystanders_meet_the_children),
         TEST(three_jobs_share_a_communicator),
+        TEST(windows_and_files_span_jobs),
         TEST(programs_get_their_own_arguments_and_counts),
         TEST(a_failed_spawn_tells_every_rank_why),
         TEST(ranks_of_one_job_meet_at_a_port),

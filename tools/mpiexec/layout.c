@@ -176,15 +176,17 @@ static void add_default_hosts(struct host_list *list)
     }
 }
 
-static void set_universe(const struct host_list *list, int64_t slots)
+static void set_universe(int64_t slots)
 {
-    struct host_list universe = {
-        list->count, memory_duplicate(list->entries, (size_t)list->count * sizeof *list->entries)};
-    universe.entries[0].slots = (int)max64(universe.entries[0].slots, plan.universe_size);
+    struct host_entry *entries = options.universe.entries;
+    entries[0].slots = (int)max64(entries[0].slots, plan.universe_size);
     /* "localhost" means something else to a rank on another host. */
-    for (int i = 0; i < universe.count; i++)
-        universe.entries[i].name = find_host(universe.entries[i].name)->name;
-    options.universe = universe;
+    for (int i = 0; i < options.universe.count; i++) {
+        if (is_this_machine(entries[i].name)) {
+            free(entries[i].name);
+            entries[i].name = own_name;
+        }
+    }
     const char *asked = getenv("MPIEXEC_UNIVERSE_SIZE");
     slots = asked && *asked ? parse_count(asked, "MPIEXEC_UNIVERSE_SIZE")
                             : max64(slots, plan.universe_size);
@@ -205,23 +207,25 @@ static void deal_job(void)
         slots += count_slots(list);
         deal_program(&plan.programs[i], &dealer);
     }
-    set_universe(&options.hosts[0], slots);
+    options.universe = options.hosts[0];
+    set_universe(slots);
 }
 
 /* Programs that name no host go on where the jobs before this one have stopped. */
 static void deal_spawned_job(void)
 {
-    struct host_list universe = options.universe;
-    add_default_hosts(&universe);
-    struct dealer common = {.list = &universe};
+    struct host_list *universe = &options.universe;
+    add_default_hosts(universe);
+    struct dealer common = {.list = universe};
     for (int taken = 0; taken < options.slots_taken; taken++)
         deal_by_slot(&common);
     for (int i = 0; i < plan.program_count; i++) {
         struct dealer own = {.list = &options.hosts[i]};
         deal_program(&plan.programs[i], own.list->count ? &own : &common);
     }
-    plan.other_ranks = options.slots_taken / (plan.launcher == LAUNCHER_LOCAL ? 1 : universe.count);
-    set_universe(&universe, count_slots(&universe));
+    plan.other_ranks =
+        options.slots_taken / (plan.launcher == LAUNCHER_LOCAL ? 1 : universe->count);
+    set_universe(count_slots(universe));
 }
 
 void layout_job(void)

@@ -125,8 +125,8 @@ void spawned_parse(int count, char **words)
     options.slots_taken = (int)strtol(words[0], NULL, 10);
     plan.binds = false; /* other jobs have the cores that it would choose */
     inherit_from_job();
-    const char *here = get_current_dir_name();
-    if (!here)
+    static char here[PATH_MAX];
+    if (!getcwd(here, sizeof here))
         err(STATUS_USAGE, "the current directory");
     for (int next = 1; next < count;)
         next += parse_program(count - next, words + next, here);
