@@ -137,7 +137,7 @@ def old_interfaces(routines: list[Routine]) -> list[str]:
 
 
 def f08_interfaces(routines: list[Routine]) -> list[str]:
-    generics = defaultdict(list)
+    generics: dict[str, list[str]] = defaultdict(list)
     for routine in routines:
         if not routine.is_narrow:
             for prefix in ("MPI_", "PMPI_"):

@@ -55,8 +55,15 @@ class Scalapack(Client):
     def check(self, program):
         for data in program.parent.glob("*.dat"):
             shutil.copy(data, self.scratch)
+        if program.name in ("xsllt", "xdllt"):
+            # In ScaLAPACK 2.2.1, P?PORFS branches on an uninitialised variable, as Valgrind shows,
+            # so that ranks may part ways and deadlock. This leaves out iterative refinement.
+            data = self.scratch / "LLT.dat"
+            data.write_text(re.sub(r"(?m)^T(?=\s+\(T or F\))", "F", data.read_text()))
         result = self.on_tern(4, program, env={"LD_LIBRARY_PATH": DEBIAN_PATH})
         self.assertRegex(result.stdout, r"(?i)end of (\w+ )?tests|passed")
+        if program.name in ("xcheevr", "xzheevr"):
+            self.skipTest("it ran to the end, but its verdicts depend on uninitialised variables")
         self.assertEqual(self.FAILURES.findall(result.stdout), [])
 
 
@@ -71,8 +78,9 @@ class Blacs(Client):
         shutil.copytree(SCALAPACK / "BLACS", self.scratch, dirs_exist_ok=True)
         result = run(MPIEXEC, "--drop-in", "-n", 4, f"./{name}", cwd=self.scratch, timeout=900,
                      env={"LD_LIBRARY_PATH": DEBIAN_PATH, "GFORTRAN_UNBUFFERED_ALL": "1"})
-        self.assertRegex(result.stderr, "tern: .*MPI_Abort|mpiexec: .*MPI_Abort")
-        self.assertIn("THERE WERE NO FAILURES", result.stdout.replace("NO MPI", "NO").upper())
+        self.assertRegex(result.stderr, "tern: .*MPI_Abort")
+        self.assertIn("The final auxiliary test is for BLACS_ABORT", result.stdout)
+        self.assertEqual(set(re.findall(r"(\d+) FAILED", result.stdout)), {"0"})
 
     def test_c(self):
         self.check("xCbtest")
