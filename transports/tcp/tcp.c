@@ -136,11 +136,12 @@ static struct endpoint *tcp_connect(struct peer *peer, const void *address, size
         log_fatal("%s has a TCP address from another version of Tern", peer_name(peer));
     struct stream *stream = memory_allocate(sizeof *stream);
     *stream = (struct stream){
-        .endpoint = {stream_reserve, stream_commit, &tcp_transport, peer, TCP_PACKET_BYTES},
+        .endpoint = {stream_reserve, stream_commit, &tcp_transport, peer,
+                     .max_packet = TCP_PACKET_BYTES},
         .fd = -1,
         .bell_fd = -1,
-        .dial = {peer, &stream->address, CALL_STREAM, on_connected},
-        .bell_dial = {peer, &stream->address, CALL_BELL, on_bell_connected},
+        .dial = {peer, &stream->address, CALL_STREAM, .connected = on_connected},
+        .bell_dial = {peer, &stream->address, CALL_BELL, .connected = on_bell_connected},
     };
     memcpy(&stream->address, address, bytes);
     STAILQ_INIT(&stream->unsent);
