@@ -176,8 +176,7 @@ int coll_run_later(enum collective kind, coll_issuer *issue, const struct coll_c
                    struct comm *comm, struct coll_form form)
 {
     struct recording *recording = memory_allocate(sizeof *recording);
-    coll_prepare(&recording->coll, form.persistent ? COLL_ANY_PERSISTENT : kind, comm);
-    recording->coll.is_blocking = false;
+    coll_prepare(&recording->coll, form.persistent ? COLL_ANY_PERSISTENT : kind, comm, false);
     recording->call = *call;
     recording->issue = issue;
     recording->task =

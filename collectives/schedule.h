@@ -182,17 +182,20 @@ void coll_describe(const void *coll, FILE *line);
 int coll_raise(const struct coll *coll) COLD;
 
 /* The kind is part of the tag, so that ranks in different collectives never take each other's
- * data. */
-ALWAYS_INLINE void coll_prepare(struct coll *coll, enum collective kind, struct comm *comm)
+ * data. Blocking calls are numbered apart from the others: ranks then need not agree on the order
+ * between the two sorts, as mpi4py's Iagree assumes. */
+ALWAYS_INLINE void coll_prepare(struct coll *coll, enum collective kind, struct comm *comm,
+                                bool is_blocking)
 {
     const struct teams *teams = teams_of(comm);
-    unsigned tag = (comm->collectives_started++ * COLL_KINDS + kind) * TEAM_LEVELS;
+    unsigned serial = 2 * comm->collectives_started[is_blocking]++ + is_blocking;
+    unsigned tag = (serial * COLL_KINDS + kind) * TEAM_LEVELS;
     coll->context = comm->context + CONTEXT_COLLECTIVE;
     coll->tag = (int)(tag & INT32_MAX);
     coll->team = &teams->whole;
     coll->remote = comm_is_inter(comm) ? &teams->remote : NULL;
     coll->error = MPI_SUCCESS;
-    coll->is_blocking = true;
+    coll->is_blocking = is_blocking;
     coll->is_recording = false;
     coll->is_parked = false;
     LIST_INIT(&coll->parts);
@@ -217,7 +220,7 @@ ALWAYS_INLINE int coll_run(enum collective kind, coll_issuer *issue, struct coll
         return coll_run_later(kind, issue, &kept, comm, form);
     }
     struct coll coll;
-    coll_prepare(&coll, kind, comm);
+    coll_prepare(&coll, kind, comm, true);
     issue(&coll, &call);
     coll_wait(&coll);
     if (coll.scratch)

@@ -23,9 +23,9 @@ struct comm {
     struct group *group;
     struct comm *local; /* of an intercommunicator, and only of one: its own side */
 
-    unsigned collectives_started; /* gives each collective its tag */
-    struct object *teams;         /* the collectives' view of the nodes, released with this */
-    struct object *topology;      /* released with this */
+    unsigned collectives_started[2]; /* give each its tag; the second counts the blocking ones */
+    struct object *teams;            /* the collectives' view of the nodes, released with this */
+    struct object *topology;         /* released with this */
     struct send_buffer *send_buffer;
     struct send_buffer **fallback_send_buffer; /* its session's slot; NULL in the world model */
     struct info *hints;                        /* those that the user has set; may be NULL */

@@ -209,7 +209,21 @@ static void bad_arguments_have_their_classes(void)
     MPI_Type_free(&uncommitted);
 }
 
-RUN_TESTS(TEST(data_crosses_an_intercommunicator), TEST(a_root_serves_the_other_side),
+static void a_barrier_may_fall_on_either_side_of_a_nonblocking_call(void)
+{
+    int sum;
+    MPI_Request request;
+    if (rank % 2)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Iallreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    if (rank % 2 == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, size);
+}
+
+RUN_TESTS(TEST(a_barrier_may_fall_on_either_side_of_a_nonblocking_call),
+          TEST(data_crosses_an_intercommunicator), TEST(a_root_serves_the_other_side),
           TEST(neighbours_on_a_torus_keep_their_directions),
           TEST(persistent_collectives_start_in_any_order_and_again),
           TEST(a_finished_collective_can_be_freed), TEST(a_pending_collective_outlives_its_objects),
