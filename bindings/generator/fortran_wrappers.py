@@ -200,6 +200,9 @@ def definitions(routine: Routine) -> list[str]:
         lines += define(specific, "", parameters(routine), modern)
     else:
         specific = name
+    if routine.is_large:  # MPICH 4 marks these with a suffix
+        older = routine.specific.lower().replace("_c_f08", "_f08") + "_large"
+        lines.append(f'EXPORT_SPECIFIC({specific}, "{older}");')
     return [*lines, f'EXPORT_SPECIFIC({specific}, "{routine.specific.lower()}");']
 
 
