@@ -18,6 +18,8 @@ lib_LTLIBRARIES = libmpi.la
 noinst_LTLIBRARIES = libneutral.la libbodies.la
 BUILT_SOURCES =
 CLEANFILES =
+# configure stops tidying up when it cannot remove "core", which here is a folder.
+DISTCLEANFILES = confdefs.h
 EXTRA_DIST =
 TESTS =
 
