@@ -31,7 +31,9 @@ bool section_has_gaps(const struct descriptor *section);
 
 static inline bool is_contiguous(const struct descriptor *section)
 {
-    return section->rank == 0 || !section_has_gaps(section);
+    bool is_plain_vector = section->rank == 1 && section->dimensions[0].stride == 1 &&
+                           section->span == (ptrdiff_t)section->element_bytes;
+    return likely(is_plain_vector || section->rank == 0) || !section_has_gaps(section);
 }
 
 void *section_copy_in(const struct descriptor *section);

@@ -40,7 +40,7 @@ class Debian(Client):
     def test_netpipe_between_two_rxe_hosts(self):
         result = run(TOP / "tests/rxe/cluster", "--", MPIEXEC, "--drop-in", "-hosts", "node0,node1",
                      *self.netpipe, "-n", 2, "-u", 300000, timeout=620, env={"TERN_REPORT": "1"})
-        self.output(result)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         self.assert_intact(result, 30)
         self.assertRegex(result.stdout + result.stderr, ANSWERED + ".*verbs")
 
