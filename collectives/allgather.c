@@ -2,6 +2,18 @@
 #include "collectives/algorithms.h"
 #include "collectives/packed.h"
 
+/* Everybody sends to everybody: one round. */
+ALWAYS_INLINE void allgather_direct(struct coll *coll, const struct team *team,
+                                    const struct blocks *blocks, const struct buffer *own)
+{
+    coll_send_to_all(coll, team, own);
+    for (int distance = 1; distance < team->size; distance++) {
+        int rank = team_rank_at(team, distance);
+        coll_receive(coll, team, rank, block_at(blocks, rank));
+    }
+    coll_copy(coll, block_at(blocks, team->rank), *own);
+}
+
 /* Each block goes around the ring: p - 1 rounds, between neighbours only. */
 static NOINLINE void allgather_ring(struct coll *coll, const struct team *team,
                                     const struct blocks *blocks)
@@ -76,8 +88,7 @@ ALWAYS_INLINE void issue_allgather(struct coll *coll, const struct coll_call *ca
     }
     switch (coll_choose(COLL_ALLGATHER, team, mean_block_bytes(blocks, team->size))) {
     case ALGORITHM_DIRECT:
-        exchange_steps(coll, team, &call->send, blocks, EXCHANGE_WINDOW);
-        coll_copy(coll, block_at(blocks, team->rank), call->send.first);
+        allgather_direct(coll, team, blocks, &call->send.first);
         break;
     case ALGORITHM_BRUCK:
         allgather_bruck(coll, team, blocks, call->send.first);

@@ -6,8 +6,8 @@
 static NOINLINE void allreduce_direct(struct coll *coll, const struct team *team, void *out,
                                       const void *in, int64_t count)
 {
-    for (int distance = 1; distance < team->size; distance++)
-        coll_send(coll, team, team_rank_at(team, distance), coll_items(coll, in, count));
+    struct buffer own = coll_items(coll, in, count);
+    coll_send_to_all(coll, team, &own);
     coll_collect_and_reduce(coll, team, out, in, count);
 }
 
@@ -43,8 +43,7 @@ static NOINLINE void allreduce_pairwise(struct coll *coll, const struct team *te
         int rank = team_rank_at(team, -distance);
         coll_receive(coll, team, rank, slice_of(coll, team, out, count, rank));
     }
-    for (int distance = 1; distance < team->size; distance++)
-        coll_send(coll, team, team_rank_at(team, distance), own);
+    coll_send_to_all(coll, team, &own);
 }
 
 /* Recursive doubling: log2 p rounds of whole vectors. */

@@ -1,15 +1,36 @@
 /* MPI_Bcast. */
 #include "collectives/algorithms.h"
+#include "core/bulletin.h"
 
 /* The root sends to each member: one round. */
-static void bcast_linear(struct coll *coll, const struct team *team, struct buffer data, int root)
+ALWAYS_INLINE void bcast_linear(struct coll *coll, const struct team *team, struct buffer data,
+                                int root)
 {
-    if (team->rank != root) {
+    if (team->rank == root)
+        coll_send_to_all(coll, team, &data);
+    else
         coll_receive(coll, team, root, data);
-        return;
+}
+
+/* Linear, in segments that a node's members all read from one copy. They acknowledge each window of
+ * segments, and the root stays within two windows of them, which is what its bulletin holds. */
+static void pass_segments(struct coll *coll, const struct team *team, struct buffer run, int root)
+{
+    const int64_t window = BULLETIN_NOTICES / 2 * NOTICE_BYTES;
+    for (int64_t first = 0; first < run.count; first += window) {
+        for (int rank = 0; team->rank == root && first >= 2 * window && rank < team->size; rank++) {
+            if (rank != root)
+                coll_receive(coll, team, rank, buffer_of_bytes(NULL, 0));
+        }
+        coll_wait(coll);
+        if (team->rank != root && first > 0 && first + window < run.count)
+            coll_send(coll, team, root, buffer_of_bytes(NULL, 0));
+        for (int64_t start = first; start < min64(first + window, run.count);
+             start += NOTICE_BYTES) {
+            int64_t bytes = min64(NOTICE_BYTES, run.count - start);
+            bcast_linear(coll, team, buffer_of_bytes(address_at(run.base, start), bytes), root);
+        }
     }
-    for (int distance = 1; distance < team->size; distance++)
-        coll_send(coll, team, team_rank_at(team, -distance), data);
 }
 
 static int distance_from(const struct team *team, int root)
@@ -62,19 +83,20 @@ static void pass_pieces(struct coll *coll, const struct team *team, struct buffe
     }
 }
 
-/* Members may describe the data with different types, so pieces are cut from its bytes. */
-static NOINLINE void bcast_ring(struct coll *coll, const struct team *team, struct buffer data,
-                                int root)
+/* Members may describe the data with different types, so it is cut up as bytes. */
+static NOINLINE void
+bcast_as_bytes(struct coll *coll, const struct team *team, struct buffer data, int root,
+               void (*pass)(struct coll *, const struct team *, struct buffer run, int root))
 {
     void *start;
     if (buffer_is_contiguous(data, &start)) {
-        pass_pieces(coll, team, buffer_of_bytes(start, buffer_bytes(data)), root);
+        pass(coll, team, buffer_of_bytes(start, buffer_bytes(data)), root);
         return;
     }
     struct buffer run = buffer_of_bytes(coll_scratch(coll, buffer_bytes(data)), buffer_bytes(data));
     if (team->rank == root)
         coll_copy(coll, run, data);
-    pass_pieces(coll, team, run, root);
+    pass(coll, team, run, root);
     coll_wait(coll);
     if (team->rank != root)
         coll_copy(coll, data, run);
@@ -110,7 +132,8 @@ void bcast_steps(struct coll *coll, const struct team *team, struct buffer data,
     else if (algorithm == ALGORITHM_TREE)
         bcast_tree(coll, team, data, root);
     else
-        bcast_ring(coll, team, data, root);
+        bcast_as_bytes(coll, team, data, root,
+                       algorithm == ALGORITHM_RING ? pass_pieces : pass_segments);
 }
 
 ALWAYS_INLINE void issue_bcast(struct coll *coll, const struct coll_call *call)

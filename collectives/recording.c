@@ -36,6 +36,9 @@ static void play_step(struct coll *coll, const struct step *step)
     case STEP_SEND:
         coll_send(coll, step->team, step->rank, *data);
         break;
+    case STEP_SEND_TO_ALL:
+        coll_send_to_all(coll, step->team, data);
+        break;
     case STEP_RECEIVE:
         coll_receive(coll, step->team, step->rank, *data);
         break;

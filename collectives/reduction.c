@@ -1,6 +1,10 @@
 /* Combines operands, locally and along the tree. */
 #include "collectives/reduction.h"
 
+enum {
+    SEGMENT_BYTES_PER_PLACE = 512 * 1024
+};
+
 void *coll_scratch_items(struct coll *coll, int64_t count)
 {
     const struct datatype *type = coll->type;
@@ -148,5 +152,12 @@ static void halve(struct coll *coll, const struct team *team, const struct tree 
 void tree_halve_and_gather(struct coll *coll, const struct team *team, const struct tree *tree,
                            void *out, const void *in, int64_t count)
 {
-    halve(coll, team, tree, 1, out, in, count);
+    /* Inside a node, a segment's results are still in the cache when they are sent on. */
+    int64_t most = count;
+    if (team->shape == ON_ONE_NODE)
+        most =
+            max64((int64_t)SEGMENT_BYTES_PER_PLACE * tree->places / max64(coll->type->size, 1), 1);
+    for (int64_t start = 0; start < count; start += most)
+        halve(coll, team, tree, 1, coll_item_at(coll, out, start), coll_item_at(coll, in, start),
+              min64(most, count - start));
 }

@@ -47,8 +47,8 @@ ALWAYS_INLINE void coll_receive_reduce(struct coll *coll, const struct team *tea
                                        void *out, const void *own, int64_t count)
 {
     bool own_is_left = team->rank < rank;
-    if (likely(coll->kernel) && (team->shape & (ON_ONE_NODE | CROWDED) ||
-                                 count * coll->type->size <= MOST_REDUCED_FROM_NETWORK))
+    if (likely(coll->kernel) &&
+        (team_is_local(team) || count * coll->type->size <= MOST_REDUCED_FROM_NETWORK))
         coll_receive_into_kernel(coll, team, rank, out, own_is_left ? own : NULL,
                                  own_is_left ? NULL : own, count);
     else

@@ -1,6 +1,8 @@
 /* Carries out the steps that move data. */
 #include "collectives/schedule.h"
 
+#include "core/p2p/multicast.h"
+
 #include <inttypes.h>
 
 struct coll_part {
@@ -111,6 +113,22 @@ void coll_send_slowly(struct coll *coll, const struct team *team, int rank, cons
     struct coll_part *part = begin_part(coll, team, rank, false);
     send_start(&part->request, team_peer(team, rank), coll_envelope(coll, team, team->rank), data,
                false);
+}
+
+void coll_send_to_all(struct coll *coll, const struct team *team, const struct buffer *data)
+{
+    if (unlikely(coll->is_recording)) {
+        coll_record(coll, &(struct step){STEP_SEND_TO_ALL, .team = team, .buffer = *data});
+        return;
+    }
+    int notice = team->size > 2 && team_is_local(team) ? multicast_post(*data) : NO_NOTICE;
+    for (int distance = 1; distance < team->size; distance++) {
+        int rank = team_rank_at(team, -distance);
+        if (notice == NO_NOTICE ||
+            !multicast_try_send(team_peer(team, rank), coll_envelope(coll, team, team->rank),
+                                notice, buffer_bytes(*data)))
+            coll_send(coll, team, rank, *data);
+    }
 }
 
 void coll_receive_items(struct coll *coll, const struct team *team, int rank, void *base,

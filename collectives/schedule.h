@@ -67,6 +67,7 @@ typedef void coll_chore(struct coll *coll, const void *argument);
 struct step {
     enum {
         STEP_SEND,
+        STEP_SEND_TO_ALL,
         STEP_RECEIVE,
         STEP_RECEIVE_REDUCE,
         STEP_COPY,
@@ -118,6 +119,9 @@ ALWAYS_INLINE void coll_send(struct coll *coll, const struct team *team, int ran
                                  data.base, buffer_bytes(data))))
         coll_send_slowly(coll, team, rank, data.base, data.count, data.type);
 }
+
+/* Sends to every other member. Inside a node, up to 64 KiB are copied only once for all. */
+void coll_send_to_all(struct coll *coll, const struct team *team, const struct buffer *data);
 
 void coll_receive_items(struct coll *coll, const struct team *team, int rank, void *base,
                         int64_t count, struct datatype *type);

@@ -24,12 +24,15 @@
 const struct rule *selection_rules[COLL_WITH_A_CHOICE] = {
     [COLL_BARRIER] = RULES(
         {ANYWHERE,    4,         ANY_BYTES, ALGORITHM_DIRECT},
-        {CROWDED,     16,        ANY_BYTES, ALGORITHM_DIRECT},
+        {CROWDED,     8,         ANY_BYTES, ALGORITHM_DIRECT},
         {CROWDED,     ANY_RANKS, ANY_BYTES, ALGORITHM_LINEAR},
         OTHERWISE(ALGORITHM_DOUBLING)),
     [COLL_BCAST] = RULES(
-        {ANYWHERE,    3,         ANY_BYTES, ALGORITHM_LINEAR},
-        {CROWDED,     ANY_RANKS, ANY_BYTES, ALGORITHM_LINEAR},
+        {ANYWHERE,    2,         ANY_BYTES, ALGORITHM_LINEAR},
+        {ANYWHERE,    3,         64 * KIB,  ALGORITHM_LINEAR},
+        {ON_ONE_NODE, ANY_RANKS, 16 * KIB,  ALGORITHM_TREE},
+        {ON_ONE_NODE | CROWDED, ANY_RANKS, 64 * KIB, ALGORITHM_LINEAR},
+        {ON_ONE_NODE | CROWDED, ANY_RANKS, ANY_BYTES, ALGORITHM_SEGMENTS},
         {ANYWHERE,    ANY_RANKS, 64 * KIB,  ALGORITHM_TREE},
         {ANYWHERE,    32,        ANY_BYTES, ALGORITHM_RING},
         {ANYWHERE,    ANY_RANKS, 1024 * KIB, ALGORITHM_TREE},
@@ -67,8 +70,7 @@ const struct rule *selection_rules[COLL_WITH_A_CHOICE] = {
         {ANYWHERE,    2,         32 * KIB,  ALGORITHM_DOUBLING},
         {ANYWHERE,    2,         ANY_BYTES, ALGORITHM_HALVING},
         {ANYWHERE,    4,         256,       ALGORITHM_DIRECT},
-        {CROWDED,     16,        1 * KIB,   ALGORITHM_DIRECT},
-        {CROWDED,     ANY_RANKS, 16 * KIB,  ALGORITHM_LINEAR},
+        {CROWDED,     ANY_RANKS, 4096 * KIB, ALGORITHM_LINEAR},
         {CROWDED,     ANY_RANKS, ANY_BYTES, ALGORITHM_PAIRWISE},
         {ANYWHERE,    ANY_RANKS, 4 * KIB,   ALGORITHM_DOUBLING},
         OTHERWISE(ALGORITHM_HALVING)),
@@ -93,7 +95,7 @@ static const char *const collective_names[COLL_WITH_A_CHOICE] = {
 
 static const char *const algorithm_names[ALGORITHMS] = {
     "",      "direct", "linear",   "tree",  "doubling", "halving",
-    "bruck", "ring",   "pairwise", "chain", "nodes",
+    "bruck", "ring",   "pairwise", "chain", "nodes",    "segments",
 };
 
 /* A bit for each algorithm in the collective's rules. */

@@ -63,6 +63,11 @@ static inline int team_rank_at(const struct team *team, int distance)
     return rank < 0 ? rank + team->size : rank >= team->size ? rank - team->size : rank;
 }
 
+static inline bool team_is_local(const struct team *team)
+{
+    return team->shape & (ON_ONE_NODE | CROWDED);
+}
+
 static inline bool team_is_self(const struct team *team, int rank)
 {
     return rank == team->rank && team->level != TEAM_REMOTE;

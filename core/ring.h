@@ -12,7 +12,7 @@
 
 enum {
     RING_SLOTS = 512,
-    RING_DATA_BYTES = 256 * 1024,
+    RING_DATA_BYTES = 512 * 1024,
     RING_INLINE_BYTES = CACHE_LINE - 8,
 };
 
@@ -106,6 +106,16 @@ ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_position *writer, 
         slot->data_start = writer->data_used - ring_data_span(bytes);
     atomic_store_explicit(&slot->stamp, (uint64_t)(sequence + 1) << 32 | bytes << 8 | kind,
                           memory_order_release);
+}
+
+/* Takes back the lines that the next packet of this size will use, while this one travels. */
+ALWAYS_INLINE void ring_prepare(struct ring *ring, const struct ring_position *writer, size_t bytes)
+{
+    uint32_t end = writer->data_used + ring_data_span(bytes);
+    if (end - writer->data_freed > RING_DATA_BYTES)
+        return;
+    for (uint32_t line = writer->data_used; line != end; line += CACHE_LINE)
+        cpu_prefetch_for_writing(&ring->data[line % RING_DATA_BYTES]);
 }
 
 struct ring_packet {

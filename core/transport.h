@@ -33,6 +33,7 @@ struct endpoint {
     uint32_t min_part;
     /* Set if reserve and commit just write to a ring (core/ring.h): then core may skip them. */
     struct ring_writer *writer;
+    struct bulletin *bulletin; /* the peer's (core/bulletin.h), if each can read the other's */
 };
 
 /* Memory that peers may reach. Each transport defines its own record behind this pointer. */

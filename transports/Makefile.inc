@@ -1,5 +1,5 @@
 neutral_sources += \
-	core/ring.h core/transport.h \
+	core/bulletin.h core/ring.h core/transport.h \
 	transports/self/self.c \
 	transports/shm/segment.c transports/shm/segment.h \
 	transports/shm/shm.c \

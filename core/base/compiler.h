@@ -35,6 +35,16 @@ static inline uint64_t round_up(uint64_t value, uint64_t multiple)
     return (value + multiple - 1) / multiple * multiple;
 }
 
+/* Starts to take a cache line from other processors. */
+static inline void cpu_prefetch_for_writing(const char *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw %0" : : "m"(*address)); /* the builtin needs -mprfchw */
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /* Tells the processor that this is a spin loop. */
 static inline void cpu_relax(void)
 {

@@ -11,6 +11,7 @@ abi_sources += \
 	core/p2p/exchange.c core/p2p/exchange.h \
 	core/p2p/generalized.c core/p2p/generalized.h \
 	core/p2p/match_table.c core/p2p/match_table.h \
+	core/p2p/multicast.c core/p2p/multicast.h \
 	core/p2p/naming.c core/p2p/naming.h \
 	core/p2p/operation.c core/p2p/operation.h \
 	core/p2p/p2p.c core/p2p/p2p.h \

@@ -2,6 +2,7 @@
 #include "core/p2p/p2p.h"
 
 #include "core/p2p/buffered.h"
+#include "core/p2p/multicast.h"
 #include "core/p2p/probe.h"
 #include "core/p2p/rendezvous.h"
 
@@ -9,6 +10,7 @@ void p2p_start(void)
 {
     requests_start();
     eager_start();
+    multicast_start();
     rendezvous_start();
     probes_start();
 }

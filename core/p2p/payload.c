@@ -12,9 +12,28 @@ void payload_set_typed(struct request *request, struct buffer buffer)
     }
 }
 
+enum {
+    LEAST_STAGED = 2048,
+    STAGE_BYTES = 8192
+};
+
+/* Each small store into a ring first fetches its line from the reader's cache. A block copy writes
+ * whole lines without that, which more than pays for packing into a stage first. */
+static NOINLINE void pack_through_stage(const struct request *request, char *packet, int64_t bytes)
+{
+    _Alignas(CACHE_LINE) char stage[STAGE_BYTES];
+    for (int64_t done = 0; done < bytes; done += STAGE_BYTES) {
+        int64_t part = min64(STAGE_BYTES, bytes - done);
+        datatype_pack(request->type, request->base, request->moved + done, stage, part);
+        memcpy(packet + done, stage, part);
+    }
+}
+
 void payload_take(struct request *request, void *packet, int64_t bytes)
 {
-    if (request->type)
+    if (request->type && bytes >= LEAST_STAGED && request->peer->endpoint->writer)
+        pack_through_stage(request, packet, bytes);
+    else if (request->type)
         datatype_pack(request->type, request->base, request->moved, packet, bytes);
     else if (bytes)
         memory_copy(packet, (char *)request->base + request->moved, bytes);

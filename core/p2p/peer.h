@@ -58,6 +58,7 @@ extern HIDDEN struct peer_table {
     int count;
     uint64_t packets_received;
     struct ring_reader *last_reader; /* of the ring that a packet last came by, if any has */
+    struct bulletin *own_bulletin;   /* NULL without shared memory */
     /* Chooses a transport and attaches an endpoint. */
     void (*connect)(struct peer *peer);
 } peers;
@@ -101,6 +102,7 @@ enum packet_kind {
     PACKET_EAGER,
     PACKET_EAGER_FIRST,
     PACKET_EAGER_MORE,
+    PACKET_MULTICAST,
     PACKET_THROTTLE,
     PACKET_OFFER,
     PACKET_ACCEPT,
@@ -154,7 +156,7 @@ static inline int64_t peer_part_bytes(const struct peer *peer, int64_t length, s
 {
     const struct endpoint *endpoint = peer->endpoint;
     int64_t most = (int64_t)(endpoint->max_packet - header);
-    int64_t part = endpoint->min_part ? min64(max64(length / 8, endpoint->min_part), most) : most;
+    int64_t part = endpoint->min_part ? min64(max64(length / 2, endpoint->min_part), most) : most;
     return length <= part ? length : part & -CACHE_LINE;
 }
 

@@ -168,6 +168,18 @@ static void bcast_reaches_every_rank(void)
     sweep(check_bcast);
 }
 
+static void a_long_bcast_outruns_no_member(void)
+{
+    now.comm = MPI_COMM_WORLD;
+    now.rank = rank;
+    now.root = size / 2;
+    now.count = 450001;
+    now.stride = 1;
+    now.type = MPI_INT;
+    for (now.form = BLOCKING; now.form <= NONBLOCKING; now.form++)
+        check_bcast();
+}
+
 static void gather_fills_each_block(void)
 {
     sweep(check_gather);
@@ -189,5 +201,6 @@ static void alltoall_transposes(void)
 }
 
 RUN_TESTS(TEST(nobody_leaves_a_barrier_early), TEST(bcast_reaches_every_rank),
-          TEST(gather_fills_each_block), TEST(scatter_deals_each_block),
-          TEST(allgather_fills_each_block), TEST(alltoall_transposes))
+          TEST(a_long_bcast_outruns_no_member), TEST(gather_fills_each_block),
+          TEST(scatter_deals_each_block), TEST(allgather_fills_each_block),
+          TEST(alltoall_transposes))

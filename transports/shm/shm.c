@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
+#include "core/bulletin.h"
 #include "core/ring.h"
 #include "transports/shm/segment.h"
 #include "transports/transports.h"
@@ -16,7 +17,10 @@ enum {
     PRIVATE_RINGS = 32,
     PACKETS_TO_BE_BUSY = 32, /* where there are more neighbours than private rings */
     MAX_PACKET = 32 * 1024,
-    MIN_PART = 4096,
+    MIN_PART = 8192,
+    /* Larger copies write whole lines without fetching them. */
+    LEAST_PREPARED = 256,
+    MOST_PREPARED = 2112,
     BATCH = 64, /* packets from one ring before the others have their turn */
     KIND_MOVED = 255,
 };
@@ -27,6 +31,7 @@ struct inbox {
     struct ring_position common_writer; /* guarded by that flag */
     atomic_int rings_claimed;
     struct ring common;
+    struct bulletin bulletin;
     struct ring rings[PRIVATE_RINGS];
 };
 
@@ -55,6 +60,8 @@ static void commit_private(struct endpoint *endpoint, unsigned kind, size_t byte
 {
     ring_commit(endpoint->writer->ring, &endpoint->writer->position, kind, bytes);
     doorbell_ring(endpoint->writer->doorbell);
+    if (bytes >= LEAST_PREPARED && bytes <= MOST_PREPARED)
+        ring_prepare(endpoint->writer->ring, &endpoint->writer->position, bytes);
 }
 
 /* Holds the common ring until commit_common, unless it returns NULL. Each packet there starts with
@@ -142,6 +149,8 @@ static int poll_inbox(void)
         events = read_common();
     for (struct ring_reader *reader = readers; reader->ring; reader++) {
         for (int limit = events + BATCH; ring_peek(reader->ring, reader->taken, &packet);) {
+            if (unlikely(packet.bytes > MOST_PREPARED)) /* the next slot can travel meanwhile */
+                __builtin_prefetch(&reader->ring->slots[(reader->taken + 1) % RING_SLOTS]);
             bool wants_more = packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
             ring_free(reader->ring, &reader->taken, &packet);
             peers.last_reader = reader;
@@ -160,6 +169,7 @@ static int open_inbox(UNUSED void *address, char *why, size_t why_capacity)
         return -1;
     }
     doorbell_place(&inbox->doorbell);
+    peers.own_bulletin = &inbox->bulletin;
     return 0; /* a process's id is its address */
 }
 
@@ -210,6 +220,8 @@ static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *
         .inbox = map_inbox(peer),
         .packets_until_busy = job.local_size > PRIVATE_RINGS ? PACKETS_TO_BE_BUSY : 2,
     };
+    if (peer->id.job == job.id)
+        neighbour->endpoint.bulletin = &neighbour->inbox->bulletin;
     SLIST_INSERT_HEAD(&neighbours, neighbour, link);
     return &neighbour->endpoint;
 }

@@ -1,0 +1,63 @@
+/* Both ends of a multicast. The packet says only where in the sender's bulletin the data lies. */
+#include "core/p2p/multicast.h"
+
+#include "core/base/settings.h"
+#include "core/bulletin.h"
+
+/* Below this, a copy costs less than the count of readers. */
+enum {
+    LEAST_SHARED = 4096
+};
+
+struct pointer {
+    struct envelope envelope;
+    int32_t bytes;
+    int32_t notice;
+};
+
+int multicast_post(struct buffer data)
+{
+    struct bulletin *bulletin = peers.own_bulletin;
+    int64_t bytes = buffer_bytes(data);
+    if (!bulletin || bytes < LEAST_SHARED || bytes > min64(NOTICE_BYTES, settings.eager_limit))
+        return NO_NOTICE;
+    for (int notice = 0; notice < BULLETIN_NOTICES; notice++) {
+        if (atomic_load_explicit(&bulletin->readers[notice].count, memory_order_acquire) == 0) {
+            buffer_copy(buffer_of_bytes(bulletin->notices[notice], bytes), data, bytes);
+            return notice;
+        }
+    }
+    return NO_NOTICE;
+}
+
+bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice, int64_t bytes)
+{
+    if (peer->allowance <= 0)
+        eager_renew_allowance(peer);
+    if (peer->allowance <= 0 || !peer->endpoint->bulletin)
+        return false;
+    struct pointer *pointer = packet_reserve(peer, sizeof *pointer);
+    if (!pointer)
+        return false;
+    atomic_fetch_add_explicit(&peers.own_bulletin->readers[notice].count, 1, memory_order_relaxed);
+    *pointer = (struct pointer){envelope, (int32_t)bytes, notice};
+    peer->allowance -= bytes + MESSAGE_OVERHEAD;
+    peer->bytes_offered += bytes;
+    packet_commit(peer, PACKET_MULTICAST, sizeof *pointer);
+    return true;
+}
+
+static bool on_multicast(struct peer *peer, const void *packet, UNUSED size_t bytes)
+{
+    const struct pointer *pointer = packet;
+    struct bulletin *bulletin = peer_endpoint(peer)->bulletin;
+    bool wants_more = eager_begin_message(peer, pointer->envelope, pointer->bytes,
+                                          bulletin->notices[pointer->notice], pointer->bytes);
+    atomic_fetch_sub_explicit(&bulletin->readers[pointer->notice].count, 1, memory_order_release);
+    return wants_more;
+}
+
+void multicast_start(void)
+{
+    packet_handlers[PACKET_MULTICAST] = on_multicast;
+}
