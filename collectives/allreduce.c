@@ -20,32 +20,6 @@ static NOINLINE void allreduce_linear(struct coll *coll, const struct team *team
     bcast_steps(coll, team, coll_items(coll, out, count), 0);
 }
 
-static struct buffer slice_of(const struct coll *coll, const struct team *team, const void *base,
-                              int64_t count, int rank)
-{
-    int64_t most = (count + team->size - 1) / team->size;
-    int64_t start = min64(rank * most, count);
-    return coll_items(coll, coll_item_at(coll, base, start), min64(most, count - start));
-}
-
-/* Each member reduces one slice and hands it to all: two rounds, which move the vector twice. */
-static NOINLINE void allreduce_pairwise(struct coll *coll, const struct team *team, void *out,
-                                        const void *in, int64_t count)
-{
-    struct buffer own = slice_of(coll, team, out, count, team->rank);
-    for (int distance = 1; distance < team->size; distance++) {
-        int rank = team_rank_at(team, distance);
-        coll_send(coll, team, rank, slice_of(coll, team, in, count, rank));
-    }
-    coll_collect_and_reduce(coll, team, own.base, slice_of(coll, team, in, count, team->rank).base,
-                            own.count);
-    for (int distance = 1; distance < team->size; distance++) {
-        int rank = team_rank_at(team, -distance);
-        coll_receive(coll, team, rank, slice_of(coll, team, out, count, rank));
-    }
-    coll_send_to_all(coll, team, &own);
-}
-
 /* Recursive doubling: log2 p rounds of whole vectors. */
 ALWAYS_INLINE void double_up(struct coll *coll, const struct team *team, const struct tree *tree,
                              void *out, const void *in, int64_t count)
@@ -111,10 +85,8 @@ void allreduce_steps(struct coll *coll, const struct team *team, void *out, cons
         allreduce_in_places(coll, team, out, in, count, algorithm == ALGORITHM_HALVING);
     else if (algorithm == ALGORITHM_DIRECT)
         allreduce_direct(coll, team, out, in, count);
-    else if (algorithm == ALGORITHM_LINEAR)
-        allreduce_linear(coll, team, out, in, count);
     else
-        allreduce_pairwise(coll, team, out, in, count);
+        allreduce_linear(coll, team, out, in, count);
 }
 
 ALWAYS_INLINE void issue_allreduce(struct coll *coll, const struct coll_call *call)

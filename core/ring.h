@@ -13,6 +13,7 @@
 enum {
     RING_SLOTS = 512,
     RING_DATA_BYTES = 512 * 1024,
+    RING_COMPACT_BYTES = 32 * 1024,
     RING_INLINE_BYTES = CACHE_LINE - 8,
 };
 
@@ -39,6 +40,7 @@ struct ring_position {
     uint32_t data_used;
     uint32_t slots_freed; /* as last read */
     uint32_t data_freed;
+    bool stays_compact; /* it goes back to the start whenever the ring is empty, to stay in cache */
 };
 
 /* The two ends of a ring that has one writer for good. */
@@ -59,10 +61,25 @@ static inline uint32_t ring_data_span(size_t bytes)
     return (uint32_t)round_up(bytes, CACHE_LINE);
 }
 
+/* Reading the reader's position costs a transfer, so this looks only once in RING_COMPACT_BYTES. */
+ALWAYS_INLINE void ring_restart_if_empty(struct ring *ring, struct ring_position *writer,
+                                         uint32_t span)
+{
+    uint32_t offset = writer->data_used % RING_DATA_BYTES;
+    if (offset == 0 ||
+        (offset - 1) / RING_COMPACT_BYTES == (offset + span - 1) / RING_COMPACT_BYTES ||
+        atomic_load_explicit(&ring->data_freed, memory_order_acquire) != writer->data_used)
+        return;
+    writer->data_used += RING_DATA_BYTES - offset;
+    writer->data_freed = writer->data_used;
+}
+
 ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_position *writer, size_t bytes)
 {
-    uint32_t start = writer->data_used;
     uint32_t span = ring_data_span(bytes);
+    if (writer->stays_compact)
+        ring_restart_if_empty(ring, writer, span);
+    uint32_t start = writer->data_used;
     if (start % RING_DATA_BYTES + span > RING_DATA_BYTES)
         start += RING_DATA_BYTES - start % RING_DATA_BYTES;
     if (start + span - writer->data_freed > RING_DATA_BYTES) {

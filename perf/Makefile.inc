@@ -19,4 +19,4 @@ dist_example_DATA = \
 	examples/scatter_gather.c \
 	examples/send_modes.c
 EXTRA_DIST += CHANGELOG.md perf/count-memory perf/count-packets perf/network_counts.c \
-	perf/waiting.c perf/languages perf/yardstick
+	perf/tcp-beside-openmpi perf/waiting.c perf/languages perf/yardstick

@@ -84,8 +84,8 @@ static bool on_more(struct peer *peer, const void *data, size_t bytes)
     return !request || !posted_is_empty();
 }
 
-NOINLINE bool eager_begin_message(struct peer *peer, struct envelope envelope, int64_t length,
-                                  const void *data, size_t bytes)
+static NOINLINE bool begin_message(struct peer *peer, struct envelope envelope, int64_t length,
+                                   const void *data, size_t bytes)
 {
     struct request *request = posted_take(envelope);
     if (request) {
@@ -102,8 +102,7 @@ NOINLINE bool eager_begin_message(struct peer *peer, struct envelope envelope, i
 static bool on_first_part(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct first_part *first = packet;
-    return eager_begin_message(peer, first->envelope, first->length, first + 1,
-                               bytes - sizeof *first);
+    return begin_message(peer, first->envelope, first->length, first + 1, bytes - sizeof *first);
 }
 
 static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
@@ -112,7 +111,7 @@ static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
     int64_t length = (int64_t)(bytes - sizeof *envelope);
     struct request *request = posted_first(envelope);
     if (unlikely(!request || !eager_accept_whole(request, envelope, length)))
-        return eager_begin_message(peer, *envelope, length, envelope + 1, length);
+        return begin_message(peer, *envelope, length, envelope + 1, length);
     if (!request->sink)
         memory_copy(request->base, envelope + 1, length);
     else if (length)

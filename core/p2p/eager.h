@@ -96,10 +96,6 @@ void eager_renew_allowance(struct peer *peer);
 /* Sends what there is room for. Returns whether all is gone. */
 bool eager_push(struct request *request);
 
-/* Matches or keeps a message of which `bytes` have arrived. Returns as a packet handler does. */
-bool eager_begin_message(struct peer *peer, struct envelope envelope, int64_t length,
-                         const void *data, size_t bytes);
-
 /* Gives a receive an unexpected message, which may still be arriving. */
 void eager_receive(struct request *request, const struct message *message);
 

@@ -47,14 +47,30 @@ bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice,
     return true;
 }
 
-static bool on_multicast(struct peer *peer, const void *packet, UNUSED size_t bytes)
+void multicast_receive(struct request *request, struct peer *peer, const void *packet)
 {
     const struct pointer *pointer = packet;
     struct bulletin *bulletin = peer_endpoint(peer)->bulletin;
-    bool wants_more = eager_begin_message(peer, pointer->envelope, pointer->bytes,
-                                          bulletin->notices[pointer->notice], pointer->bytes);
+    payload_put(request, bulletin->notices[pointer->notice], pointer->bytes);
     atomic_fetch_sub_explicit(&bulletin->readers[pointer->notice].count, 1, memory_order_release);
-    return wants_more;
+    payload_finish(request);
+}
+
+/* An early one stays in the bulletin. That holds nobody up: its sender then copies as usual. */
+static bool on_multicast(struct peer *peer, const void *packet, size_t bytes)
+{
+    const struct pointer *pointer = packet;
+    struct request *request = posted_take(pointer->envelope);
+    if (request) {
+        payload_expect(request, pointer->envelope, pointer->bytes);
+        multicast_receive(request, peer, pointer);
+        return !posted_is_empty();
+    }
+    struct message *message =
+        unexpected_add(peer, pointer->envelope, pointer->bytes, (int64_t)bytes);
+    message->form = MESSAGE_POINTER;
+    memcpy(message->data, packet, bytes);
+    return true;
 }
 
 void multicast_start(void)

@@ -14,4 +14,7 @@ int multicast_post(struct buffer data);
 /* Tells one neighbour of the notice. If it returns false, send to that one in the usual way. */
 bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice, int64_t bytes);
 
+/* Fills a receive that has matched the packet. */
+void multicast_receive(struct request *request, struct peer *peer, const void *packet);
+
 void multicast_start(void);

@@ -2,6 +2,7 @@
 #include "core/p2p/operation.h"
 
 #include "core/base/settings.h"
+#include "core/p2p/multicast.h"
 #include "core/p2p/rendezvous.h"
 
 uint64_t sends_by_size[SIZE_CLASSES];
@@ -11,12 +12,19 @@ static struct request *request_of(struct outgoing *outgoing)
     return CONTAINER_OF(outgoing, struct request, outgoing);
 }
 
+/* Shared memory copies the data either way, so there a rendezvous only adds a round trip. */
+static int64_t eager_limit_of(const struct peer *peer)
+{
+    int64_t limit = min64(settings.eager_limit, INT64_MAX / 4);
+    return peer->endpoint->bulletin ? 4 * limit : limit;
+}
+
 /* The choice is made when the send's turn comes, since a throttle may arrive while it queues. */
 static bool push_send(struct outgoing *outgoing, struct peer *peer)
 {
     struct request *request = request_of(outgoing);
     if (request->stage == STAGE_QUEUED &&
-        (request->synchronous || request->length > settings.eager_limit || peer->throttles_us))
+        (request->synchronous || request->length > eager_limit_of(peer) || peer->throttles_us))
         return rendezvous_push_offer(request);
     return eager_push(request);
 }
@@ -48,8 +56,10 @@ void send_start(struct request *request, struct peer *peer, struct envelope enve
 void receive_message(struct request *request, struct message *message)
 {
     payload_expect(request, message->envelope, message->length);
-    if (message->is_offer)
+    if (message->form == MESSAGE_OFFER)
         rendezvous_receive(request, message->peer, message->data);
+    else if (message->form == MESSAGE_POINTER)
+        multicast_receive(request, message->peer, message->data);
     else
         eager_receive(request, message);
     message_free(message);

@@ -229,7 +229,7 @@ static bool on_offer(struct peer *peer, const void *packet, size_t bytes)
         return !posted_is_empty();
     }
     struct message *message = unexpected_add(peer, offer->envelope, offer->length, (int64_t)bytes);
-    message->is_offer = true;
+    message->form = MESSAGE_OFFER;
     memcpy(message->data, packet, bytes);
     progress_notify(); /* for a probe */
     return true;
@@ -242,7 +242,8 @@ static bool on_revoke(struct peer *peer, const void *packet, size_t bytes)
     struct message *message;
     TAILQ_FOREACH (message, &unexpected_messages, link) {
         const struct offer *offer = (const void *)message->data;
-        if (message->peer == peer && message->is_offer && offer->token == answer->token) {
+        if (message->peer == peer && message->form == MESSAGE_OFFER &&
+            offer->token == answer->token) {
             unexpected_remove(message);
             message_free(message);
             packet_send(peer, PACKET_REVOKED, packet, bytes);

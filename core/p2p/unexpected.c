@@ -13,6 +13,45 @@ static struct message *first_unindexed[WILD_PATTERNS];
 static int64_t bytes_held;
 static bool any_throttled;
 
+/* Records are kept for reuse, by powers of two. A probe makes every message unexpected, and malloc
+ * would give the pages of large ones back to the kernel each time. */
+enum {
+    SMALLEST_CLASS = 6,
+    CLASSES = 19,
+    MOST_SPARE_BYTES = 4 * 1024 * 1024
+};
+
+static struct message *spares[CLASSES];
+static int64_t spare_bytes;
+
+static int size_class_of(int64_t stored)
+{
+    return stored <= 1 << SMALLEST_CLASS ? SMALLEST_CLASS : 64 - __builtin_clzll(stored - 1);
+}
+
+static struct message *allocate_message(int64_t stored)
+{
+    int power = size_class_of(stored);
+    struct message *message = power < CLASSES ? spares[power] : NULL;
+    if (!message)
+        return memory_allocate(sizeof *message + (power < CLASSES ? 1 << power : stored));
+    spares[power] = TAILQ_NEXT(message, link);
+    spare_bytes -= MESSAGE_OVERHEAD + (1 << power);
+    return message;
+}
+
+static void recycle_message(struct message *message)
+{
+    int power = size_class_of(message->stored);
+    if (power >= CLASSES || spare_bytes >= MOST_SPARE_BYTES) {
+        free(message);
+        return;
+    }
+    TAILQ_NEXT(message, link) = spares[power];
+    spares[power] = message;
+    spare_bytes += MESSAGE_OVERHEAD + (1 << power);
+}
+
 static void set_throttle(struct peer *peer, bool throttled)
 {
     if (peer->throttled == throttled)
@@ -24,7 +63,7 @@ static void set_throttle(struct peer *peer, bool throttled)
 struct message *unexpected_add(struct peer *peer, struct envelope envelope, int64_t length,
                                int64_t stored)
 {
-    struct message *message = memory_allocate(sizeof *message + stored);
+    struct message *message = allocate_message(stored);
     *message =
         (struct message){.envelope = envelope, .length = length, .stored = stored, .peer = peer};
     TAILQ_INSERT_TAIL(&unexpected_messages, message, link);
@@ -92,7 +131,7 @@ void message_free(struct message *message)
         bytes_held -= sizeof(struct message_index);
         free(message->index);
     }
-    free(message);
+    recycle_message(message);
     /* Half the bound, so that senders are not switched back and forth with each message. */
     if (unlikely(any_throttled) && bytes_held <= settings.unexpected_limit / 2) {
         any_throttled = false;
@@ -111,6 +150,10 @@ void unexpected_clear(void)
         next = TAILQ_NEXT(message, link);
         unexpected_remove(message);
         message_free(message);
+    }
+    for (int power = SMALLEST_CLASS; power < CLASSES; power++) {
+        while (spares[power])
+            free(allocate_message(1 << power));
     }
     for (int pattern = 0; pattern < WILD_PATTERNS; pattern++)
         match_table_clear(&tables[pattern]);

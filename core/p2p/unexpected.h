@@ -5,9 +5,16 @@
 #include "core/p2p/match_table.h"
 #include "core/p2p/peer.h"
 
+/* What a message's `data` holds. */
+enum message_form {
+    MESSAGE_PAYLOAD,
+    MESSAGE_OFFER,   /* of a rendezvous */
+    MESSAGE_POINTER, /* to a multicast's notice */
+};
+
 struct message {
-    uint32_t handle;  /* after a matched probe */
-    bool is_offer;    /* `data` is a rendezvous offer, and not the payload */
+    uint32_t handle; /* after a matched probe */
+    uint8_t form;
     uint8_t patterns; /* a bit for each entry of `index` that is in use */
     struct envelope envelope;
     int64_t length;

@@ -13,7 +13,7 @@ enum {
     THREADS = 2,
     MOST_MESSAGES = 48,
     TAGS = 3,
-    LARGEST = 150000,
+    LARGEST = 300000,
     QUICK_ROUNDS = 25,
 };
 

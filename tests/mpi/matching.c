@@ -67,11 +67,11 @@ static void small_messages_do_not_overtake_large_ones(void)
         COUNT = 40
     };
     MPI_Request requests[COUNT];
-    unsigned char *message = message_new(rank, 200000);
+    unsigned char *message = message_new(rank, 400000);
     for (int i = 0; i < COUNT; i++)
-        MPI_Isend(message, i % 2 ? i : 5000 * i, MPI_BYTE, NEXT, 0, WORLD, &requests[i]);
+        MPI_Isend(message, i % 2 ? i : 10000 * i, MPI_BYTE, NEXT, 0, WORLD, &requests[i]);
     for (int i = 0; i < COUNT; i++)
-        receive_and_check(PREVIOUS, MPI_ANY_TAG, PREVIOUS, i % 2 ? i : 5000 * i);
+        receive_and_check(PREVIOUS, MPI_ANY_TAG, PREVIOUS, i % 2 ? i : 10000 * i);
     MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
     free(message);
 }

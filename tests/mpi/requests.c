@@ -181,7 +181,7 @@ static void of_a_few_finished_requests_the_first_is_chosen(void)
 static void a_communicator_has_its_own_send_buffer(void)
 {
     enum {
-        BYTES = 100000
+        BYTES = 300000
     };
     expect_errors();
     void *room = malloc(BYTES + MPI_BSEND_OVERHEAD);

@@ -32,7 +32,7 @@ static struct ring_position start_ring(void)
     ring.data_freed = data;
     for (int i = 0; i < RING_SLOTS; i++)
         ring.slots[i].stamp = (uint64_t)slot << 32;
-    return (struct ring_position){slot, data, slot, data};
+    return (struct ring_position){slot, data, slot, data, .stays_compact = true};
 }
 
 static void *write_packets(void *position)

@@ -217,6 +217,7 @@ static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *
                      .transport = &shm_transport,
                      .max_packet = MAX_PACKET,
                      .min_part = MIN_PART},
+        .writer.position.stays_compact = job.local_size > 2,
         .inbox = map_inbox(peer),
         .packets_until_busy = job.local_size > PRIVATE_RINGS ? PACKETS_TO_BE_BUSY : 2,
     };
