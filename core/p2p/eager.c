@@ -39,7 +39,7 @@ static bool on_throttle(struct peer *peer, const void *packet, UNUSED size_t byt
 static bool push_first_packet(struct request *request)
 {
     struct peer *peer = request->peer;
-    int64_t part = peer_part_bytes(peer, request->length, sizeof(struct first_part));
+    int64_t part = peer_part_bytes(peer, request->length, sizeof(struct first_part), 1);
     /* Without a header before it, a payload is aligned in a ring, and copies a tenth faster. */
     if (peer->endpoint->writer && request->length > TRANSPORT_MIN_PACKET / 2)
         part = 0;

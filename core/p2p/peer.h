@@ -151,12 +151,15 @@ void peer_dequeue(struct peer *peer, struct outgoing *outgoing);
 /* Sends a packet of at most max_packet bytes now, or copies it into the backlog. */
 void packet_send(struct peer *peer, enum packet_kind kind, const void *packet, size_t bytes);
 
-/* How much of a payload of `length` bytes goes in one packet, beside a header. */
-static inline int64_t peer_part_bytes(const struct peer *peer, int64_t length, size_t header)
+/* How much of a payload of `length` bytes goes in one packet, beside a header. Where both ends can
+ * copy at once, it aims at so many parts. */
+static inline int64_t peer_part_bytes(const struct peer *peer, int64_t length, size_t header,
+                                      int parts)
 {
     const struct endpoint *endpoint = peer->endpoint;
     int64_t most = (int64_t)(endpoint->max_packet - header);
-    int64_t part = endpoint->min_part ? min64(max64(length / 2, endpoint->min_part), most) : most;
+    int64_t part =
+        endpoint->min_part ? min64(max64(length / parts, endpoint->min_part), most) : most;
     return length <= part ? length : part & -CACHE_LINE;
 }
 

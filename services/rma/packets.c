@@ -113,7 +113,8 @@ static struct piece cut_to_fit(const struct access *access, const struct peer *p
 {
     int64_t room = peer->endpoint->max_packet;
     int64_t unit = access->element->size;
-    int64_t usual = peer_part_bytes(peer, access->bytes, sizeof(struct access_packet) + SHAPE_ROOM);
+    int64_t usual =
+        peer_part_bytes(peer, access->bytes, sizeof(struct access_packet) + SHAPE_ROOM, 8);
     for (;;) {
         int64_t bytes = access->bytes - done;
         if (bytes > min64(*most, usual))
