@@ -186,6 +186,25 @@ static void every_small_size_arrives_whole(void)
     }
 }
 
+/* Bursts in either direction move a pair's buffers from one side to the other. */
+static void uneven_bursts_keep_their_data(void)
+{
+    SKIP_IF(size < 2, "needs two ranks");
+    uint64_t seed = 5;
+    for (int burst = 0; rank < 2 && burst < 40; burst++) {
+        int sender = random_below(&seed, 2);
+        for (int left = random_below(&seed, 6); left >= 0; left--) {
+            int bytes = random_below(&seed, 50000);
+            unsigned char *message = message_new(burst + left, bytes);
+            if (rank == sender)
+                MPI_Send(message, bytes, MPI_BYTE, 1 - rank, 0, WORLD);
+            else
+                receive_and_check(sender, 0, burst + left, bytes);
+            free(message);
+        }
+    }
+}
+
 static void bad_arguments_have_their_classes(void)
 {
     expect_errors();
@@ -290,5 +309,5 @@ RUN_TESTS(TEST(messages_arrive_before_their_receive), TEST(messages_arrive_after
           TEST(sends_of_64_kib_need_no_receive), TEST(strided_data_meets_dense_data),
           TEST(a_long_message_is_cut_and_named), TEST(the_null_process_takes_and_gives_nothing),
           TEST(an_empty_message_needs_no_datatype), TEST(every_small_size_arrives_whole),
-          TEST(bad_arguments_have_their_classes), TEST(a_large_send_progresses_outside_mpi),
-          SLOW_TEST(a_message_can_pass_4_gib))
+          TEST(uneven_bursts_keep_their_data), TEST(bad_arguments_have_their_classes),
+          TEST(a_large_send_progresses_outside_mpi), SLOW_TEST(a_message_can_pass_4_gib))

@@ -22,6 +22,8 @@ enum {
     LEAST_PREPARED = 256,
     MOST_PREPARED = 2112,
     BATCH = 64, /* packets from one ring before the others have their turn */
+    CELLS_PER_RING = 4,
+    KIND_IN_CELL = 254,
     KIND_MOVED = 255,
 };
 
@@ -33,13 +35,26 @@ struct inbox {
     struct ring common;
     struct bulletin bulletin;
     struct ring rings[PRIVATE_RINGS];
+    _Alignas(CACHE_LINE) char cells[PRIVATE_RINGS][CELLS_PER_RING][MAX_PACKET];
+};
+
+/* A large packet travels in a cell if its sender holds one, and the cell is then the receiver's, to
+ * send back. Its lines are still in that processor's cache, so filling it asks nothing of the
+ * other's. Traffic that goes one way soon runs out of cells, and uses the ring. */
+struct cell_notice {
+    uint32_t kind;
+    uint32_t bytes;
+    uint32_t offset;       /* in the inbox of the receiver, */
+    uint32_t is_at_sender; /* or of the sender */
 };
 
 struct neighbour {
     struct endpoint endpoint;
-    struct ring_writer writer; /* unused until it leaves the common ring */
-    struct inbox *inbox;       /* NULL while it rests */
-    int ring_index;            /* of the writer's ring */
+    struct ring_writer writer;       /* unused until it leaves the common ring */
+    struct inbox *inbox;             /* NULL while it rests */
+    int ring_index;                  /* of the writer's ring */
+    char *cells[2 * CELLS_PER_RING]; /* those that we hold, the warmest last */
+    int cell_count;
     int packets_until_busy;
     SLIST_ENTRY(neighbour) link;
 };
@@ -51,13 +66,50 @@ static uint32_t common_taken;
 static struct ring_reader readers[PRIVATE_RINGS + 1]; /* up to the first with no ring */
 static int reader_count;
 
+static bool goes_in_cell(const struct neighbour *neighbour, size_t bytes)
+{
+    return bytes > MOST_PREPARED && neighbour->cell_count > 0;
+}
+
+static void commit_cell(struct neighbour *neighbour, unsigned kind, size_t bytes)
+{
+    struct ring_writer *writer = &neighbour->writer;
+    uintptr_t cell = (uintptr_t)neighbour->cells[--neighbour->cell_count];
+    bool is_here = cell - (uintptr_t)inbox < sizeof *inbox;
+    uintptr_t offset = cell - (uintptr_t)(is_here ? inbox : neighbour->inbox);
+    struct cell_notice *notice = ring_next_slot(writer->ring, &writer->position);
+    *notice = (struct cell_notice){kind, (uint32_t)bytes, (uint32_t)offset, is_here};
+    ring_commit(writer->ring, &writer->position, KIND_IN_CELL, sizeof *notice);
+    doorbell_ring(writer->doorbell);
+}
+
+static NOINLINE bool deliver_cell(const struct ring_reader *reader,
+                                  const struct cell_notice *notice)
+{
+    struct neighbour *neighbour = (struct neighbour *)peer_endpoint(reader->peer);
+    char *cell = (char *)(notice->is_at_sender ? neighbour->inbox : inbox) + notice->offset;
+    __builtin_prefetch(&reader->ring->slots[(reader->taken + 1) % RING_SLOTS]);
+    bool wants_more = packet_deliver(reader->peer, notice->kind, cell, notice->bytes);
+    neighbour->cells[neighbour->cell_count++] = cell;
+    return wants_more;
+}
+
 static void *reserve_private(struct endpoint *endpoint, size_t bytes)
 {
+    struct neighbour *neighbour = (struct neighbour *)endpoint;
+    if (goes_in_cell(neighbour, bytes))
+        return ring_has_slot(neighbour->writer.ring, &neighbour->writer.position)
+                   ? neighbour->cells[neighbour->cell_count - 1]
+                   : NULL;
     return ring_reserve(endpoint->writer->ring, &endpoint->writer->position, bytes);
 }
 
 static void commit_private(struct endpoint *endpoint, unsigned kind, size_t bytes)
 {
+    if (goes_in_cell((struct neighbour *)endpoint, bytes)) {
+        commit_cell((struct neighbour *)endpoint, kind, bytes);
+        return;
+    }
     ring_commit(endpoint->writer->ring, &endpoint->writer->position, kind, bytes);
     doorbell_ring(endpoint->writer->doorbell);
     if (bytes >= LEAST_PREPARED && bytes <= MOST_PREPARED)
@@ -110,8 +162,12 @@ static void move_to_private_ring(struct neighbour *neighbour)
     int index = *notice = neighbour->inbox->rings_claimed++;
     commit_common(&neighbour->endpoint, KIND_MOVED, sizeof *notice);
     neighbour->ring_index = index;
-    if (index < PRIVATE_RINGS)
-        use_private_ring(neighbour);
+    if (index >= PRIVATE_RINGS)
+        return;
+    use_private_ring(neighbour);
+    /* Another job's inbox is unmapped while it rests, so no cell may be held in it. */
+    for (int i = 0; neighbour->endpoint.peer->id.job == job.id && i < CELLS_PER_RING; i++)
+        neighbour->cells[neighbour->cell_count++] = neighbour->inbox->cells[index][i];
 }
 
 static void *reserve_common(struct endpoint *endpoint, size_t bytes)
@@ -151,7 +207,10 @@ static int poll_inbox(void)
         for (int limit = events + BATCH; ring_peek(reader->ring, reader->taken, &packet);) {
             if (unlikely(packet.bytes > MOST_PREPARED)) /* the next slot can travel meanwhile */
                 __builtin_prefetch(&reader->ring->slots[(reader->taken + 1) % RING_SLOTS]);
-            bool wants_more = packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
+            bool wants_more =
+                unlikely(packet.kind == KIND_IN_CELL)
+                    ? deliver_cell(reader, packet.data)
+                    : packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
             ring_free(reader->ring, &reader->taken, &packet);
             peers.last_reader = reader;
             if (++events == limit || !wants_more)
