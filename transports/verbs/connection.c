@@ -125,7 +125,7 @@ static void release_slot(struct connection *connection)
     }
     for (int i = 0; i < MAX_RAILS; i++)
         lane_destroy(&link->lanes[i]);
-    ring_free(connection);
+    ring_release(connection);
     *link = (struct link){0};
 }
 

@@ -44,8 +44,8 @@ struct link {
     uint32_t received;
     uint16_t remote_slot;
     uint8_t credits_owed;
-    uint64_t remote_ring; /* the peer's ring that we write, or 0 */
-    struct ring *ring;    /* our ring that the peer writes */
+    uint64_t remote_ring;   /* the peer's ring that we write, or 0 */
+    struct rdma_ring *ring; /* our ring that the peer writes */
     struct lane lanes[MAX_RAILS];
 
     uint32_t remote_ring_key;

@@ -83,7 +83,7 @@ static struct rdma_conn_param carrying(const struct handshake *message)
 
 static void answer_request(struct rdma_cm_id *id, const struct handshake *request)
 {
-    struct handshake answer;
+    struct handshake answer = {0};
     struct rdma_conn_param parameters = carrying(&answer);
     if (connection_on_request(request, &answer))
         rdma_accept(id, &parameters);

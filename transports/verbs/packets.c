@@ -98,7 +98,8 @@ static NOINLINE struct ibv_send_wr *address_to_ring(const struct link *link, siz
     size_t padded = round_up(bytes, sizeof trailer);
     memcpy(staged.payload + padded, &trailer, sizeof trailer);
     ring_piece.length = padded + sizeof trailer;
-    uint64_t slot_end = link->remote_ring + (link->sent % WINDOW + 1) * sizeof(struct ring_slot);
+    uint64_t slot_end =
+        link->remote_ring + (link->sent % WINDOW + 1) * sizeof(struct rdma_ring_slot);
     ring_request.wr.rdma.remote_addr = slot_end - ring_piece.length;
     ring_request.wr.rdma.rkey = link->remote_ring_key;
     return &ring_request;
@@ -171,7 +172,7 @@ static NOINLINE void take_control(struct connection *connection, const struct bu
         connection_send_control(connection, CONTROL_RING_RETURN);
         break;
     case CONTROL_RING_RETURN:
-        ring_free(connection);
+        ring_release(connection);
         break;
     case CONTROL_LANES:
         transfers_on_lanes(connection, &body->lanes);

@@ -9,8 +9,8 @@ enum {
     HEAT_FOR_A_RING = 4
 };
 
-struct ring {
-    struct ring_slot *slots;
+struct rdma_ring {
+    struct rdma_ring_slot *slots;
     struct connection *connection;
     bool recalled;
 };
@@ -18,7 +18,7 @@ struct ring {
 int rings_in_use;
 uint64_t ring_packets;
 
-static struct ring *rings; /* those in use come first */
+static struct rdma_ring *rings; /* those in use come first */
 static struct ibv_mr *memory;
 static bool unavailable;
 
@@ -26,13 +26,13 @@ static bool create_rings(struct ibv_qp *qp)
 {
     if (ibv_query_qp_data_in_order(qp, IBV_WR_RDMA_WRITE, 0) != 1)
         return false;
-    memory = pinned_create(settings.verbs_rings * WINDOW * sizeof(struct ring_slot),
+    memory = pinned_create(settings.verbs_rings * WINDOW * sizeof(struct rdma_ring_slot),
                            IBV_ACCESS_REMOTE_WRITE);
     if (!memory)
         return false;
     rings = memory_zeroed(settings.verbs_rings, sizeof *rings);
     for (ptrdiff_t i = 0; i < settings.verbs_rings; i++)
-        rings[i].slots = (struct ring_slot *)memory->addr + i * WINDOW;
+        rings[i].slots = (struct rdma_ring_slot *)memory->addr + i * WINDOW;
     return true;
 }
 
@@ -52,18 +52,18 @@ void ring_consider(struct connection *connection)
     connection_send_control(connection, CONTROL_RING_OFFER);
 }
 
-struct ring_offer ring_describe(const struct ring *ring)
+struct ring_offer ring_describe(const struct rdma_ring *ring)
 {
     return (struct ring_offer){(uintptr_t)ring->slots, memory->rkey};
 }
 
-ALWAYS_INLINE struct ring_slot *next_arrival(const struct link *link)
+ALWAYS_INLINE struct rdma_ring_slot *next_arrival(const struct link *link)
 {
-    struct ring_slot *slot = &link->ring->slots[link->received % WINDOW];
+    struct rdma_ring_slot *slot = &link->ring->slots[link->received % WINDOW];
     return __atomic_load_n(&slot->trailer.present, __ATOMIC_ACQUIRE) ? slot : NULL;
 }
 
-static bool deliver(struct connection *connection, struct ring_slot *slot)
+static bool deliver(struct connection *connection, struct rdma_ring_slot *slot)
 {
     struct header *trailer = &slot->trailer;
     const char *packet = (char *)trailer - round_up(trailer->bytes, sizeof *trailer);
@@ -77,16 +77,16 @@ static bool deliver(struct connection *connection, struct ring_slot *slot)
 
 void ring_drain(struct connection *connection)
 {
-    for (struct ring_slot *slot; (slot = next_arrival(&connection->link));)
+    for (struct rdma_ring_slot *slot; (slot = next_arrival(&connection->link));)
         deliver(connection, slot);
 }
 
 int rings_poll(void)
 {
     int events = 0;
-    for (const struct ring *ring = rings; ring < rings + rings_in_use; ring++) {
+    for (const struct rdma_ring *ring = rings; ring < rings + rings_in_use; ring++) {
         for (int taken = 0; taken < WINDOW; taken++) {
-            struct ring_slot *slot = next_arrival(&ring->connection->link);
+            struct rdma_ring_slot *slot = next_arrival(&ring->connection->link);
             events += slot != NULL;
             if (!slot || !deliver(ring->connection, slot))
                 break;
@@ -104,15 +104,15 @@ void rings_recall(void)
     }
 }
 
-void ring_free(struct connection *connection)
+void ring_release(struct connection *connection)
 {
-    struct ring *ring = connection->link.ring;
+    struct rdma_ring *ring = connection->link.ring;
     if (!ring)
         return;
-    struct ring_slot *slots = ring->slots;
+    struct rdma_ring_slot *slots = ring->slots;
     *ring = rings[--rings_in_use];
     ring->connection->link.ring = ring;
-    rings[rings_in_use] = (struct ring){.slots = slots};
+    rings[rings_in_use] = (struct rdma_ring){.slots = slots};
     connection->link.ring = NULL;
 }
 

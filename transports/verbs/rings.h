@@ -10,7 +10,7 @@
 #include "transports/verbs/connection.h"
 
 /* A packet is written so that it ends at the trailer. */
-struct ring_slot {
+struct rdma_ring_slot {
     char payload[MOST_INLINE - sizeof(struct header)];
     struct header trailer;
 };
@@ -25,7 +25,7 @@ extern HIDDEN uint64_t ring_packets;
 
 /* Called for a sample of arrivals. Offers a ring to a peer that turns up often. */
 void ring_consider(struct connection *connection);
-struct ring_offer ring_describe(const struct ring *ring);
+struct ring_offer ring_describe(const struct rdma_ring *ring);
 
 /* Delivers what precedes a send that has just arrived. */
 void ring_drain(struct connection *connection);
@@ -34,5 +34,5 @@ int rings_poll(void);
 /* A write wakes nobody, so a sleeper asks for its rings back. Each peer's answer wakes it. */
 void rings_recall(void);
 
-void ring_free(struct connection *connection);
+void ring_release(struct connection *connection);
 void rings_finish(void);
