@@ -5,6 +5,8 @@
 #include "collectives/schedule.h"
 
 void barrier_steps(struct coll *coll, const struct team *team);
+
+/* Even with no data, no member finishes before the root has begun. Barriers rely on that. */
 void bcast_steps(struct coll *coll, const struct team *team, struct buffer data, int root);
 
 /* `out` matters at the root only, and may be `in`. */

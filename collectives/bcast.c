@@ -127,7 +127,8 @@ void bcast_steps(struct coll *coll, const struct team *team, struct buffer data,
     enum algorithm algorithm = coll_choose(COLL_BCAST, team, buffer_bytes(data));
     if (team->nodes)
         bcast_by_node(coll, team, data, root);
-    else if (algorithm == ALGORITHM_LINEAR)
+    else if (algorithm == ALGORITHM_LINEAR ||
+             (algorithm == ALGORITHM_SEGMENTS && !buffer_bytes(data)))
         bcast_linear(coll, team, data, root);
     else if (algorithm == ALGORITHM_TREE)
         bcast_tree(coll, team, data, root);

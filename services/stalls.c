@@ -31,7 +31,11 @@ void stalls_allow_threads(void)
     are_threads_allowed = true;
 }
 
-/* The library names its own threads "tern-...". */
+static bool is_our_thread(const char *name)
+{
+    return strcmp(name, "tern-helper\n") == 0 || strcmp(name, "tern-monitor\n") == 0;
+}
+
 static int count_application_threads(void)
 {
     glob_t names;
@@ -39,9 +43,9 @@ static int count_application_threads(void)
         return INT_MAX;
     int count = 0;
     for (size_t i = 0; i < names.gl_pathc; i++) {
-        char name[sizeof "tern-"];
+        char name[32];
         FILE *file = fopen(names.gl_pathv[i], "re");
-        count += !file || !fgets(name, sizeof name, file) || strcmp(name, "tern-") != 0;
+        count += !file || !fgets(name, sizeof name, file) || !is_our_thread(name);
         if (file)
             fclose(file);
     }

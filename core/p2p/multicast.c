@@ -3,6 +3,7 @@
 
 #include "core/base/settings.h"
 #include "core/bulletin.h"
+#include "core/p2p/operation.h"
 
 /* Below this, a copy costs less than the count of readers. */
 enum {
@@ -34,7 +35,7 @@ bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice,
 {
     if (peer->allowance <= 0)
         eager_renew_allowance(peer);
-    if (peer->allowance <= 0 || !peer->endpoint->bulletin)
+    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog) || !peer->endpoint->bulletin)
         return false;
     struct pointer *pointer = packet_reserve(peer, sizeof *pointer);
     if (!pointer)
@@ -43,6 +44,7 @@ bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice,
     *pointer = (struct pointer){envelope, (int32_t)bytes, notice};
     peer->allowance -= bytes + MESSAGE_OVERHEAD;
     peer->bytes_offered += bytes;
+    sends_count(bytes);
     packet_commit(peer, PACKET_MULTICAST, sizeof *pointer);
     return true;
 }

@@ -46,7 +46,7 @@ void send_start(struct request *request, struct peer *peer, struct envelope enve
     request->peer = peer;
     request->length = request->capacity;
     request->moved = 0;
-    sends_by_size[min64((63 - __builtin_clzll(request->length | 1)) / 4, SIZE_CLASSES - 1)]++;
+    sends_count(request->length);
     request->outgoing = (struct outgoing){.push = push_send, .sent = send_pushed};
     if (peer->allowance <= 0)
         eager_renew_allowance(peer);

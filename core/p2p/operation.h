@@ -17,6 +17,11 @@ enum {
 };
 extern HIDDEN uint64_t sends_by_size[SIZE_CLASSES];
 
+static inline void sends_count(int64_t bytes)
+{
+    sends_by_size[min64((63 - __builtin_clzll(bytes | 1)) / 4, SIZE_CLASSES - 1)]++;
+}
+
 void send_start(struct request *request, struct peer *peer, struct envelope envelope,
                 struct buffer buffer, bool synchronous);
 

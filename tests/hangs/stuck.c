@@ -60,6 +60,7 @@ static void stop(void)
 
 static void *send_late(void *unused)
 {
+    pthread_setname_np(pthread_self(), "tern-app"); /* as in a program of that name */
     sleep(LONGER_THAN_A_PROOF + 1);
     MPI_Send(data, 1, MPI_BYTE, rank, 0, WORLD);
     return unused;

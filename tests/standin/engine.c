@@ -349,7 +349,7 @@ static long step_alone(void)
 
 static void *run(void *unused)
 {
-    pthread_setname_np(pthread_self(), "tern-adapter"); /* so that it counts as no caller of MPI */
+    pthread_setname_np(pthread_self(), "tern-helper"); /* so that it counts as no caller of MPI */
     for (;;) {
         while (atomic_exchange(&polled, false))
             nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);

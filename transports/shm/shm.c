@@ -56,6 +56,7 @@ struct neighbour {
     char *cells[2 * CELLS_PER_RING]; /* those that we hold, the warmest last */
     int cell_count;
     int packets_until_busy;
+    uint32_t common_freed; /* when the common ring last had no room */
     SLIST_ENTRY(neighbour) link;
 };
 
@@ -170,13 +171,27 @@ static void move_to_private_ring(struct neighbour *neighbour)
         neighbour->cells[neighbour->cell_count++] = neighbour->inbox->cells[index][i];
 }
 
+/* Others may have taken the room that our last nudge made, and then it takes another. */
+static void renew_nudge(struct neighbour *neighbour)
+{
+    uint32_t freed =
+        atomic_load_explicit(&neighbour->inbox->common.slots_freed, memory_order_relaxed);
+    if (freed != neighbour->common_freed)
+        neighbour->endpoint.peer->nudged_at = 0;
+    neighbour->common_freed = freed;
+}
+
 static void *reserve_common(struct endpoint *endpoint, size_t bytes)
 {
     struct neighbour *neighbour = (struct neighbour *)endpoint;
     if (neighbour->packets_until_busy == 0 && neighbour->inbox->rings_claimed < PRIVATE_RINGS)
         move_to_private_ring(neighbour);
-    return endpoint->writer ? reserve_private(endpoint, bytes)
-                            : take_common(neighbour->inbox, bytes);
+    if (endpoint->writer)
+        return reserve_private(endpoint, bytes);
+    void *room = take_common(neighbour->inbox, bytes);
+    if (!room)
+        renew_nudge(neighbour);
+    return room;
 }
 
 static NOINLINE int read_common(void)

@@ -5,6 +5,7 @@
 #include "core/base/settings.h"
 #include "transports/secret.h"
 #include "transports/verbs/buffers.h"
+#include "transports/verbs/regions.h"
 
 #include <errno.h>
 
@@ -42,6 +43,9 @@ int lane_create(struct lane *lane, struct rail *rail, struct connection *connect
             .cap = {.max_send_wr = LANE_DEPTH, .max_send_sge = 1, .max_inline_data = inline_bytes},
         };
         lane->qp = ibv_create_qp(rail->pd, &wanted);
+        /* A queue is pinned too, so idle registrations may have taken its share of the limit. */
+        if (!lane->qp && errno == ENOMEM && regions_evict_idle())
+            lane->qp = ibv_create_qp(rail->pd, &wanted);
         lane->inline_bytes = inline_bytes;
     }
     return lane->qp ? 0 : errno;
@@ -104,9 +108,14 @@ int lane_connect(struct lane *lane, const struct lane_address *remote)
                         IBV_QP_MAX_QP_RD_ATOMIC,
     };
     lane->remote = *remote;
+    int64_t deadline = clock_nanoseconds() + settings.network_timeout * SECOND / 2;
     for (int state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
         attributes.qp_state = state;
-        int error = ibv_modify_qp(lane->qp, &attributes, IBV_QP_STATE | changes[state]);
+        /* On RoCE this looks up the peer's MAC address, and gives up on a slow answer. */
+        int error;
+        do
+            error = ibv_modify_qp(lane->qp, &attributes, IBV_QP_STATE | changes[state]);
+        while (error == ETIMEDOUT && lane->rail == rails && clock_nanoseconds() < deadline);
         if (error)
             return error;
     }

@@ -102,6 +102,8 @@ static void insert_by_kind(struct port *port, struct gid gid, int index)
 static void choose_gids(struct port *port, struct ibv_context *context)
 {
     size_t capacity = (size_t)port->attributes.gid_tbl_len * port->limits.phys_port_cnt;
+    capacity =
+        min64((int64_t)capacity, UINT16_MAX / sizeof(struct ibv_gid_entry)); /* one ioctl's limit */
     struct ibv_gid_entry *table = memory_zeroed(capacity, sizeof *table);
     ssize_t count = ibv_query_gid_table(context, table, capacity, 0);
     int interface_count;
@@ -166,7 +168,7 @@ static void add_device(struct port_list *list, struct ibv_device *device)
         ibv_close_device(context);
 }
 
-/* Kind and speed come before nearness, so that all ranks pick the same fabric. */
+/* Kind, speed and subnet come before nearness, so that all ranks pick the same fabric. */
 static int best_first(const void *left, const void *right)
 {
     const struct port *a = left;
@@ -177,6 +179,9 @@ static int best_first(const void *left, const void *right)
         return b->gids[0].kind - a->gids[0].kind;
     if (a->megabits != b->megabits)
         return b->megabits - a->megabits;
+    if (a->attributes.link_layer == IBV_LINK_LAYER_INFINIBAND &&
+        a->gids[0].value.global.subnet_prefix != b->gids[0].value.global.subnet_prefix)
+        return memcmp(&a->gids[0].value, &b->gids[0].value, sizeof(uint64_t));
     if (a->near != b->near)
         return b->near - a->near;
     return strverscmp(a->name, b->name);

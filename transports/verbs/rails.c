@@ -129,6 +129,9 @@ static bool is_equal_to_first(const struct port *port)
 
 bool rails_open(char *why, size_t why_capacity)
 {
+    /* Before Linux 5.12, fork may leave a pinned page to the child. Later, this is not needed. */
+    if (ibv_is_fork_initialized() == IBV_FORK_DISABLED)
+        ibv_fork_init();
     struct port_list list = ports_find();
     *why = '\0';
     for (struct port *port = list.ports; port < list.ports + list.count; port++) {

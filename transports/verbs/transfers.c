@@ -63,9 +63,11 @@ void transfers_on_probe(struct lane *lane, bool arrived)
     lane->state = arrived ? LANE_READY : LANE_UNREACHABLE;
 }
 
+/* A write completes when the remote adapter has it. Only on the same queue pair does a later
+ * packet, such as an unlock, also follow it into memory. */
 static int rails_of(const struct transfer *transfer)
 {
-    if (transfer->bytes < STRIPE_FROM_BYTES)
+    if (transfer->bytes < STRIPE_FROM_BYTES || transfer->finished & IS_WRITE)
         return 1;
     return (int)min64(transfer->region->rail_count, transfer->key.words[MAX_RAILS]);
 }
