@@ -179,9 +179,9 @@ static int best_first(const void *left, const void *right)
         return b->gids[0].kind - a->gids[0].kind;
     if (a->megabits != b->megabits)
         return b->megabits - a->megabits;
-    if (a->attributes.link_layer == IBV_LINK_LAYER_INFINIBAND &&
-        a->gids[0].value.global.subnet_prefix != b->gids[0].value.global.subnet_prefix)
-        return memcmp(&a->gids[0].value, &b->gids[0].value, sizeof(uint64_t));
+    int subnets = memcmp(&a->gids[0].value, &b->gids[0].value, sizeof(uint64_t));
+    if (subnets && a->attributes.link_layer == IBV_LINK_LAYER_INFINIBAND)
+        return subnets;
     if (a->near != b->near)
         return b->near - a->near;
     return strverscmp(a->name, b->name);
