@@ -97,6 +97,8 @@ static void describe_sleepers(char *room, size_t capacity)
         describe_wait(sleeper->waiter, text);
     }
     describe_unreceived(text);
+    if (!progress_is_quiet())
+        fputs("\nhas a send or a transfer that the transport has not finished", text);
     fclose(text);
 }
 

@@ -13,9 +13,9 @@ struct control_question {
 };
 
 enum rank_condition {
-    RANK_SILENT,  /* it has not answered */
-    RANK_RUNNING, /* it computes, or something moves */
-    RANK_WAITS_FOR_OUTSIDE,
+    RANK_SILENT,               /* it has not answered */
+    RANK_RUNNING,              /* it computes, or something moves */
+    RANK_WAITS_FOR_OUTSIDE,    /* or for the network to finish something */
     RANK_BLOCKED_BUT_THREADED, /* another thread may still call MPI */
     RANK_BLOCKED,
 };

@@ -18,6 +18,7 @@ JOBS = {
     "kept": (["-n", 2, "tag"], {"TERN_KEEP_DEADLOCKED": "1"}),
     "compute": (["-n", 2, "compute"], {"TERN_STALL_SECONDS": "1"}),
     "asked": (["-n", 3, "compute"], {}),
+    "timeout": (["--timeout", 2, "-n", 2, "compute"], {}),
     "stop": (["-n", 2, "stop"], {}),
     "thread": (["-n", 2, "thread"], {"TERN_SUSPECT_SECONDS": "1"}),
 }
@@ -99,3 +100,6 @@ class Deadlocks(support.TestCase):
         report = self.report("asked", 0)
         self.assertIn("rank 0: computing", report)
         self.assertIn("ranks 1-2: in MPI_Barrier, called from compute", report)
+
+    def test_a_job_that_runs_out_of_time_is_shown(self):
+        self.assertIn("rank 1: in MPI_Barrier", self.report("timeout", 124))

@@ -105,7 +105,7 @@ static void end_survey(void)
     if (must_show) {
         must_show = false;
         equal_surveys = 0;
-        message_report(send_up, 0, "the job goes on; this is what its ranks are doing");
+        message_report(send_up, 0, "this is what the job's ranks are doing");
         picture_print(answers, send_up);
         return;
     }
@@ -162,4 +162,9 @@ void deadlock_show_job(void)
 {
     must_show = true;
     begin_survey();
+}
+
+bool deadlock_is_showing_job(void)
+{
+    return must_show;
 }

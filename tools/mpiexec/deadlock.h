@@ -16,3 +16,4 @@ void deadlock_watch(void);
 
 /* Prints what each rank is doing, once they have answered. */
 void deadlock_show_job(void);
+bool deadlock_is_showing_job(void);

@@ -222,11 +222,23 @@ static void end_orphans(void)
     end_job(128 + SIGTERM, SIGTERM);
 }
 
+/* The ranks are asked first, since a job that runs out of time has often hung. */
+static void time_out(void)
+{
+    static bool has_asked;
+    if (any_joined && !has_asked)
+        deadlock_show_job();
+    has_asked = true;
+    deadlock_watch();
+    if (!deadlock_is_showing_job())
+        message_report(receive, STATUS_TIMEOUT, "the job has run for its limit of %d s",
+                       options.timeout_seconds);
+}
+
 static void watch_job(int64_t timeout_time)
 {
     if (!is_ending && loop_is_due(timeout_time))
-        message_report(receive, STATUS_TIMEOUT, "the job has run for its limit of %d s",
-                       options.timeout_seconds);
+        time_out();
     /* A host's last output may be waiting for our reader. */
     if (hang_up_time && !output_is_empty())
         hang_up_time = max64(hang_up_time, clock_nanoseconds() + SECOND / 2);
