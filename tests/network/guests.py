@@ -67,17 +67,6 @@ class TwoGuests(unittest.TestCase):
         losses = subprocess.check_output(["tc", "-s", "qdisc", "show", "dev", "eth0"], text=True)
         self.assertNotIn("dropped 0,", losses)
 
-    @slow
-    def test_a_dead_link_ends_the_job_within_30_seconds(self):
-        self.addCleanup(shell, "ip link set eth0 up")
-        cut = 'set -o pipefail; "$@" | { read -r && ip link set eth0 down; date +cut=%s; cat; }'
-        job = run("traffic", "two_ranks_talk_until_the_link_dies", around=["bash", "-c", cut, "_"])
-        job.failed(
-            r"rank \d \(node\d\): no answer from rank \d \(node\d\) over rxe0:1 to its rxe0:1, "
-            r"GID 192.0.2.\d -> 192.0.2.\d"
-        )
-        self.assertLess(time.time() - job.counts("cut=#")[0], 30)
-
 
 class OneGuest(unittest.TestCase):
     def run_here(self, ranks, *arguments, **environment):
@@ -111,6 +100,21 @@ class OneGuest(unittest.TestCase):
     def test_a_rank_stopped_for_30_seconds_loses_nothing(self):
         test = "all_flood_a_rank_stopped_for_30_seconds"
         self.run_here(8, "traffic", test, TERN_VERBS_RECEIVE_BUFFERS=64)
+
+
+class Unplugged(unittest.TestCase):
+    """This runs last, by its name: once its link has been down, rxe carries no rdma_cm traffic."""
+
+    @slow
+    def test_a_dead_link_ends_the_job_within_30_seconds(self):
+        self.addCleanup(shell, "ip link set eth0 up")
+        cut = 'set -o pipefail; "$@" | { read -r && ip link set eth0 down; date +cut=%s; cat; }'
+        job = run("traffic", "two_ranks_talk_until_the_link_dies", around=["bash", "-c", cut, "_"])
+        job.failed(
+            r"rank \d \(node\d\): no answer from rank \d \(node\d\) over rxe0:1 to its rxe0:1, "
+            r"GID 192.0.2.\d -> 192.0.2.\d"
+        )
+        self.assertLess(time.time() - job.counts("cut=#")[0], 30)
 
 
 class Lines(unittest.TestResult):
