@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 import unittest
 
 from tests import support
@@ -40,6 +41,18 @@ class Container(support.TestCase):
         table = self.contained(support.MPIEXEC, "-n", 2, support.PREFIX / "bin/tern-bench",
                                "get", "-i", 1, "-m", "128M")
         self.assertIn("134217728", table)
+
+    def test_a_silent_x_server_is_never_called(self):
+        script = """import socket, select, subprocess, sys
+subprocess.run("PATH=$PATH:/usr/sbin ip link set lo up", shell=True, check=True)
+listeners = [socket.create_server(("127.0.0.1", port)) for port in range(6000, 6010)]
+subprocess.run(sys.argv[1:], check=True)
+print("calls:", len(select.select(listeners, [], [], 0)[0]))"""
+        job = [support.MPIEXEC, "-n", 2, "-bind-to", "core", suite("communicators")]
+        self.assertIn("calls: 0", self.contained(sys.executable, "-c", script, *job))
+
+    def test_polling_loops_give_way(self):
+        self.contained(support.MPIEXEC, "-n", 2, support.compiled("tests/containers/polling.c"))
 
     def test_the_quota_is_seen(self):
         program = support.compiled("tests/containers/quota.c", support.TOP / "core/job/resources.c")

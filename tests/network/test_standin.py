@@ -2,7 +2,9 @@
 
 import ctypes.util
 import re
+import tempfile
 import unittest
+from pathlib import Path
 
 from tests.network.jobs import Job, limit_locked_memory, program
 from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, slow
@@ -143,6 +145,15 @@ class Ports(unittest.TestCase):
     def test_a_second_port_on_another_fabric_is_left_unused(self):
         job = large_messages(STANDIN_DEVICES=2, STANDIN_ISOLATED_DEVICE=1).passed()
         self.assertEqual(job.counts("standin_1:1 moved #"), [0, 0])
+
+    def test_the_device_nearest_the_rank_is_chosen(self):
+        with tempfile.TemporaryDirectory() as sysfs:
+            for number, mask in enumerate(["00000000", ",".join(["ffffffff"] * 32)]):
+                folder = Path(sysfs, f"{number}/device")
+                folder.mkdir(parents=True)
+                (folder / "local_cpus").write_text(mask + "\n")
+            job = large_messages(STANDIN_DEVICES=2, STANDIN_SYSFS=sysfs).passed()
+        self.assertEqual(set(re.findall(r"standin_\d", job.output)), {"standin_1"})
 
     def test_a_setting_picks_the_port(self):
         job = large_messages(STANDIN_DEVICES=3, TERN_VERBS_PORTS="STANDIN_2:1").passed()

@@ -78,6 +78,9 @@ static void start(void)
         devices[i].node_type = IBV_NODE_CA;
         devices[i].transport_type = IBV_TRANSPORT_IB;
         snprintf(devices[i].name, sizeof devices[i].name, "standin_%d", i);
+        if (getenv("STANDIN_SYSFS"))
+            snprintf(devices[i].ibdev_path, sizeof devices[i].ibdev_path, "%s/%d",
+                     getenv("STANDIN_SYSFS"), i);
     }
     node = wire_join();
     engine_start();
