@@ -88,3 +88,11 @@ class Limits(support.TestCase):
                                          env={"TERN_TRANSPORTS": transport})
                 self.output(result)
                 self.assertNotIn("==", result.stderr)
+
+    @support.slow
+    @unittest.skipUnless(shutil.which("valgrind"), "valgrind is not installed")
+    def test_valgrind_finds_the_programs_own_leak(self):
+        program = support.compiled("tests/containers/leaking.c")
+        result = support.mpiexec("-n", 2, "valgrind", "-q", "--leak-check=full", program)
+        self.assertEqual(result.stderr.count("lost in loss record"), 2, result.stderr)
+        self.assertEqual(result.stderr.count("1,234 bytes in 1 blocks are definitely lost"), 2)
