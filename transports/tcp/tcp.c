@@ -193,7 +193,8 @@ static int tcp_poll(void)
         return 0;
     if (unlikely(++polls % POLLS_PER_CHECK == 0))
         check_for_dead_links();
-    if (only_stream && !only_stream->watches_room)
+    /* Each fruitless receive takes the socket's lock, which slows bulk data that is arriving. */
+    if (only_stream && !only_stream->watches_room && !streams_unfinished)
         return stream_receive(only_stream);
     struct epoll_event events[32];
     long count = syscall(SYS_epoll_pwait, sockets.fd, events, ARRAY_LENGTH(events), 0, NULL, 0);
