@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     NAP_NANOSECONDS = 200 * 1000,
@@ -347,14 +348,18 @@ static long step_alone(void)
     return moved ? 0 : blocked ? NAP_NANOSECONDS : CHECK_NANOSECONDS;
 }
 
+static pthread_t thread;
+static pid_t owner; /* a forked child has no engine */
+static atomic_bool stopping;
+
 static void *run(void *unused)
 {
     pthread_setname_np(pthread_self(), "tern-helper"); /* so that it counts as no caller of MPI */
-    for (;;) {
-        while (atomic_exchange(&polled, false))
+    while (!stopping) {
+        while (!stopping && atomic_exchange(&polled, false))
             nanosleep(&(struct timespec){.tv_nsec = NAP_NANOSECONDS}, NULL);
         long rest = step_alone();
-        if (rest)
+        if (rest && !stopping)
             wire_sleep(rest);
     }
     return unused;
@@ -364,9 +369,19 @@ void engine_start(void)
 {
     sigset_t all;
     sigset_t previous;
-    pthread_t thread;
+    owner = getpid();
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
     require(pthread_create(&thread, NULL, run, NULL) == 0, "the engine's thread starts");
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+}
+
+/* Valgrind counts the storage of a thread that runs at exit as possibly lost. */
+__attribute__((destructor)) static void engine_stop(void)
+{
+    if (getpid() != owner)
+        return;
+    stopping = true;
+    wire_wake();
+    pthread_join(thread, NULL);
 }
