@@ -91,6 +91,8 @@ void stream_end(struct stream *stream, int error)
     if (error && !finishing) {
         getsockname(stream->fd, &own.any, &(socklen_t){sizeof own});
         struct in6_addr address = ip_from_socket_address(&own.any);
+        /* If the peer has crashed, the launcher names that cause and ends this rank meanwhile. */
+        usleep(SECOND / 2 / MICROSECOND);
         log_fatal("lost the TCP connection from %s to %s: %s; the process, its host or the link is "
                   "down",
                   ip_format(&address).text, transports_name_of(stream->endpoint.peer),
