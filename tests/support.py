@@ -14,6 +14,8 @@ PREFIX = Path(os.environ.get("TEST_PREFIX", BUILD / "prefix"))
 MPIEXEC = PREFIX / "bin/mpiexec"
 FULL = bool(os.environ.get("TEST_FULL"))
 
+TRANSPORTS = ["shm", "tcp", "verbs"]
+
 slow = unittest.skipUnless(FULL, "slow, runs with --full")
 
 
@@ -33,6 +35,13 @@ def run(*command, env=None, timeout=30, text=True, **options):
 
 def mpiexec(*arguments, **options):
     return run(MPIEXEC, *arguments, **options)
+
+
+def over(transport):
+    """A prefix for a command whose jobs are to use that transport; verbs is the stand-in's."""
+    if transport == "verbs":
+        return [TOP / "tests/standin/run", BUILD]
+    return ["env", f"TERN_TRANSPORTS={transport}"]
 
 
 @functools.cache

@@ -42,6 +42,18 @@ class Container(support.TestCase):
                                "get", "-i", 1, "-m", "128M")
         self.assertIn("134217728", table)
 
+    def test_eight_ranks_reduce_10000_times_on_one_cpu(self):
+        """Ranks that spun for their whole time slice would need several minutes."""
+        table = self.contained(support.MPIEXEC, "-n", 8, support.PREFIX / "bin/tern-bench",
+                               "allreduce", "-i", 10000, "-m", "8:8")
+        self.assertRegex(table, r"(?m)^8 ")
+
+    def test_ranks_in_sibling_user_namespaces(self):
+        result = support.mpiexec("-n", 2, "unshare", "--map-root-user", suite("send_receive"),
+                                 "messages_arrive_after_their_receive")
+        self.assertEqual(result.stderr, "")
+        self.assertIn("ok messages_arrive", self.output(result))
+
     def test_a_silent_x_server_is_never_called(self):
         script = """import socket, select, subprocess, sys
 subprocess.run("PATH=$PATH:/usr/sbin ip link set lo up", shell=True, check=True)
@@ -82,10 +94,10 @@ class Limits(support.TestCase):
     @unittest.skipUnless(shutil.which("valgrind"), "valgrind is not installed")
     def test_valgrind_finds_nothing(self):
         valgrind = ["valgrind", "-q", "--leak-check=full", "--error-exitcode=9"]
-        for transport in "shm", "tcp":
+        for transport in support.TRANSPORTS:
             for name in "requests", "collective_edges":
-                result = support.mpiexec("-n", 2, *valgrind, suite(name), timeout=300,
-                                         env={"TERN_TRANSPORTS": transport})
+                result = support.run(*support.over(transport), support.MPIEXEC, "-n", 2, *valgrind,
+                                     suite(name), timeout=300)
                 self.output(result)
                 self.assertNotIn("==", result.stderr)
 

@@ -1,9 +1,10 @@
-/* Jobs that hang, and jobs that only seem to. The argument names one. */
+/* Jobs that hang or fail, and jobs that only seem to. The argument names one. */
 #include <mpi.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -74,14 +75,109 @@ static void wait_for_a_thread(void)
     pthread_join(thread, NULL);
 }
 
+static void *sleep_for_ever(void *unused)
+{
+    pause();
+    return unused;
+}
+
+/* At MPI_THREAD_FUNNELED the other thread may not call MPI, so it is no excuse. */
+static void send_first_beside_a_thread(void)
+{
+    pthread_create(&(pthread_t){0}, NULL, sleep_for_ever, NULL);
+    send_first();
+}
+
+static void poll_in_vain(void)
+{
+    for (int found = 0; rank == 0 && !found; usleep(100000))
+        MPI_Iprobe(1, 0, WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+static void await_a_client(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Comm_accept(port, MPI_INFO_NULL, 0, WORLD, &(MPI_Comm){0});
+}
+
+static void await_a_server(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Comm_connect(port, MPI_INFO_NULL, 0, WORLD, &(MPI_Comm){0});
+}
+
+/* A pipe with no writer stands for a file server that does not answer. */
+static void await_a_file(void)
+{
+    mkfifo("pipe", 0600);
+    MPI_File_open(WORLD, "pipe", MPI_MODE_RDONLY, MPI_INFO_NULL, &(MPI_File){0});
+}
+
+static int ignore_query(void *state, MPI_Status *status)
+{
+    (void)state, (void)status;
+    return MPI_SUCCESS;
+}
+
+static int ignore_free(void *state)
+{
+    return ignore_query(state, NULL);
+}
+
+static int ignore_cancel(void *state, int is_complete)
+{
+    (void)is_complete;
+    return ignore_query(state, NULL);
+}
+
+static void await_a_generalized_request(void)
+{
+    MPI_Request request;
+    MPI_Grequest_start(ignore_query, ignore_free, ignore_cancel, NULL, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void overfill_a_buffer(void)
+{
+    if (rank == 0)
+        MPI_Send(data, 4096, MPI_BYTE, 1, 7, WORLD);
+    else
+        MPI_Recv(data, 1024, MPI_BYTE, 0, 7, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void crash(void)
+{
+    MPI_Barrier(WORLD);
+    puts("started");
+    if (rank == size - 1)
+        raise(SIGSEGV);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } jobs[] = {{"send", send_first}, {"tag", mistake_the_tag}, {"mismatch", mismatch_collectives},
-                {"compute", compute}, {"stop", stop},           {"thread", wait_for_a_thread}};
-    MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
+    } jobs[] = {
+        {"send", send_first},
+        {"funneled", send_first_beside_a_thread},
+        {"tag", mistake_the_tag},
+        {"mismatch", mismatch_collectives},
+        {"compute", compute},
+        {"stop", stop},
+        {"thread", wait_for_a_thread},
+        {"poll", poll_in_vain},
+        {"accept", await_a_client},
+        {"connect", await_a_server},
+        {"file", await_a_file},
+        {"generalized", await_a_generalized_request},
+        {"overfill", overfill_a_buffer},
+        {"crash", crash},
+    };
+    int level = strcmp(argv[1], "funneled") == 0 ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE;
+    MPI_Init_thread(&argc, &argv, level, &(int){0});
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {

@@ -2,89 +2,109 @@
 
 import os
 import signal
-import subprocess
 import time
 
 from tests import support
 
-NODES = ["--launcher", "local", "-hosts", "a:2,b:1"]
-STANDIN = [support.TOP / "tests/standin/run", support.BUILD]
-JOBS = {
-    "send": (["-n", 2, "send"], {}),
-    "send_tcp": ([*NODES, "send"], {"TERN_TRANSPORTS": "tcp"}),
-    "send_verbs": ([*NODES, "send"], {}),
-    "crowd": (["-n", 40, "mismatch"], {}),
-    "tag": (["-n", 2, "tag"], {}),
-    "kept": (["-n", 2, "tag"], {"TERN_KEEP_DEADLOCKED": "1"}),
-    "compute": (["-n", 2, "compute"], {"TERN_STALL_SECONDS": "1"}),
-    "asked": (["-n", 3, "compute"], {}),
-    "timeout": (["--timeout", 2, "-n", 2, "compute"], {}),
-    "stop": (["-n", 2, "stop"], {}),
-    "thread": (["-n", 2, "thread"], {"TERN_SUSPECT_SECONDS": "1"}),
-}
+from . import jobs
+from .jobs import mpiexec, stuck
+
+OUTSIDE = {"accept": "MPI_Comm_accept", "connect": "MPI_Comm_connect", "file": "computing",
+           "generalized": "MPI_Wait", "poll": "computing"}
 
 
-class Deadlocks(support.TestCase):
-    """The jobs mostly sleep, so they all run at once."""
+def two_ranks(transport, name):
+    """On two hosts, where the transport can. A verdict is due within 10 s."""
+    layout = ["-n", 2] if transport == "shm" else ["--launcher", "local", "-hosts", "a,b"]
+    return [*support.over(transport), *mpiexec(*layout, *stuck(name), seconds=10)]
 
+
+class Proofs(jobs.TestCase):
     @classmethod
     def setUpClass(cls):
-        program = support.compiled("tests/hangs/stuck.c", "-g", "-O0", "-pthread")
-        cls.jobs = {}
-        for name, ([*options, job], env) in JOBS.items():
-            wrapper = STANDIN if name == "send_verbs" else []
-            command = [*wrapper, support.MPIEXEC, "--timeout", 40, *options, program, job]
-            cls.jobs[name] = subprocess.Popen(
-                map(str, command), env=os.environ | env, text=True, stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-            cls.addClassCleanup(cls.end, cls.jobs[name])
-        for _ in range(3):
-            cls.jobs["asked"].stdout.readline()
-        time.sleep(1)
-        cls.jobs["asked"].send_signal(signal.SIGQUIT)
+        super().setUpClass()
+        for transport in support.TRANSPORTS:
+            for name in "send", "tag", "mismatch":
+                cls.start((name, transport), *two_ranks(transport, name))
+        cls.start("funneled", *two_ranks("shm", "funneled"))
+        cls.start("crowd", *mpiexec("-n", 40, *stuck("mismatch")))
+        cls.start("kept", *mpiexec("-n", 2, *stuck("tag")), TERN_KEEP_DEADLOCKED="1")
 
-    @staticmethod
-    def end(job):
-        with job:
-            job.terminate()
-
-    def report(self, name, status):
-        report = self.jobs[name].stderr.read()
-        self.assertEqual(self.jobs[name].wait(), status, report)
-        return report
+    def reports(self, name):
+        return [self.report((name, transport), 1) for transport in support.TRANSPORTS]
 
     def test_sends_that_meet_head_to_head(self):
-        for name in "send", "send_tcp", "send_verbs":
-            report = self.report(name, 1)
+        for report in self.reports("send"):
             self.assertIn("deadlock: every rank waits in MPI", report)
-            self.assertRegex(report,
-                             r"ranks 0-\d: in MPI_Send, called from send_first \(stuck.c:\d")
+            self.assertRegex(report, r"ranks 0-1: in MPI_Send, called from send_first \(stuck.c:\d")
             self.assertRegex(report, r"rank 0 \(.*\) waits for rank 1.* to receive 1048576 bytes, "
                                      "tag 7, on MPI_COMM_WORLD")
 
     def test_a_near_miss_and_a_rank_that_has_finalized(self):
-        report = self.report("tag", 1)
-        self.assertIn("rank 0: in MPI_Finalize", report)
-        self.assertIn("from rank 0 (1 in the communicator), tag 6, on reversed", report)
-        self.assertIn("has not received 4 bytes from rank 0, tag 5, on reversed", report)
+        for report in self.reports("tag"):
+            self.assertIn("rank 0: in MPI_Finalize", report)
+            self.assertIn("from rank 0 (1 in the communicator), tag 6, on reversed", report)
+            self.assertIn("has not received 4 bytes from rank 0, tag 5, on reversed", report)
 
-    def test_mismatched_collectives_fit_a_screen(self):
-        report = self.report("crowd", 1)
-        self.assertIn("ranks 0,2-39: in MPI_Barrier", report)
+    def test_mismatched_collectives(self):
+        for report in self.reports("mismatch"):
+            self.assertIn("rank 0: in MPI_Barrier", report)
+            self.assertIn("rank 1: in MPI_Allreduce", report)
+
+    def test_a_thread_that_may_not_call_mpi_is_no_excuse(self):
+        self.assertIn("mpiexec: deadlock", self.report("funneled", 1))
+
+    def assert_fits_a_screen(self, ranks, report):
+        self.assertIn(f"ranks 0,2-{ranks - 1}: in MPI_Barrier", report)
         self.assertIn("rank 1: in MPI_Allreduce", report)
         self.assertLess(report.count("\n"), 24)
+
+    def test_many_ranks_fit_a_screen(self):
+        self.assert_fits_a_screen(40, self.report("crowd", 1))
+
+    @support.slow
+    def test_thousand_ranks_fit_a_screen(self):
+        self.start("thousand", *mpiexec("-n", 1000, *stuck("mismatch"), seconds=300))
+        self.assert_fits_a_screen(1000, self.report("thousand", 1))
 
     def test_a_deadlocked_job_can_be_kept(self):
         job = self.jobs["kept"]
         self.assertTrue(any("the job is kept alive" in line for line in job.stderr))
         self.assertIsNone(job.poll())
 
-    def test_a_rank_that_computes_is_no_deadlock(self):
+
+class NoProofs(jobs.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        for name in OUTSIDE:
+            cls.start(name, *mpiexec("-n", 2, *stuck(name), seconds=5))
+        cls.start("compute", *mpiexec("-n", 2, *stuck("compute")), TERN_STALL_SECONDS="1")
+        cls.start("alone", "timeout", 40, *stuck("thread"), TERN_STALL_SECONDS="1")
+        cls.start("timeout", *mpiexec("-n", 2, *stuck("compute"), seconds=2))
+        cls.start("stop", *mpiexec("-n", 2, *stuck("stop")))
+        cls.start("thread", *mpiexec("-n", 2, *stuck("thread")), TERN_SUSPECT_SECONDS="1")
+        asked = cls.start("asked", *mpiexec("-n", 3, *stuck("compute")))
+        for _ in range(3):
+            asked.stdout.readline()
+        time.sleep(1)
+        asked.send_signal(signal.SIGQUIT)
+
+    def test_a_rank_that_computes(self):
         self.assertRegex(self.report("compute", 0),
                          r"^tern: rank 1 \(.*\): after 1 s, "
                          r"MPI_Barrier still waits for rank 0 .*\n$")
 
-    def test_a_stopped_rank_is_no_deadlock(self):
+    def test_a_rank_tells_its_part_without_mpiexec(self):
+        self.assertIn("after 1 s, MPI_Recv still waits for", self.report("alone", 0))
+
+    def test_a_wait_for_something_outside_the_job(self):
+        for name, doing in OUTSIDE.items():
+            report = self.report(name, 124)
+            self.assertIn(doing, report)
+            self.assertNotIn("deadlock", report)
+
+    def test_a_stopped_rank(self):
         job = self.jobs["stop"]
         pids = [int(job.stdout.readline()) for _ in range(2)]
         self.jobs["compute"].wait()
@@ -103,3 +123,12 @@ class Deadlocks(support.TestCase):
 
     def test_a_job_that_runs_out_of_time_is_shown(self):
         self.assertIn("rank 1: in MPI_Barrier", self.report("timeout", 124))
+
+
+class Crashes(jobs.TestCase):
+    def test_one_line_names_a_crash_within_2_seconds(self):
+        job = self.start("crash", *two_ranks("tcp", "crash"))
+        job.stdout.readline()
+        job.wait(timeout=2)
+        self.assertEqual(self.report("crash", 139),
+                         "mpiexec: rank 1 (b) was killed by signal 11 (Segmentation fault)\n")

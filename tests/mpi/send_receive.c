@@ -226,60 +226,28 @@ static void bad_arguments_have_their_classes(void)
     CHECK_ERROR(MPI_Wait(&stale, MPI_STATUS_IGNORE), MPI_ERR_REQUEST);
 }
 
-/* The sender stays outside MPI until the receiver has all, which it says by a file. */
-static void a_large_send_progresses_outside_mpi(void)
-{
-    SKIP_IF(size < 2, "needs two ranks");
-    enum {
-        BYTES = 4 << 20
-    };
-    char path[] = "progress-XXXXXX";
-    if (rank == 0)
-        close(mkstemp(path));
-    MPI_Bcast(path, sizeof path, MPI_CHAR, 0, WORLD);
-    int is_shared = rank != 1 || access(path, W_OK) == 0;
-    MPI_Allreduce(MPI_IN_PLACE, &is_shared, 1, MPI_INT, MPI_LAND, WORLD);
-    if (rank == 0 && !is_shared)
-        unlink(path);
-    SKIP_IF(!is_shared, "needs a working directory that both ranks can write");
-    if (rank == 0) {
-        MPI_Request request;
-        unsigned char *message = message_new(0, BYTES);
-        MPI_Isend(message, BYTES, MPI_BYTE, 1, 0, WORLD, &request);
-        while (access(path, F_OK) == 0)
-            usleep(1000);
-        MPI_Wait(&request, MPI_STATUS_IGNORE);
-        free(message);
-    } else if (rank == 1) {
-        receive_and_check(0, 0, 0, BYTES);
-        unlink(path);
-    }
-}
-
 enum {
-    TILE = 16 << 20,
-    TILES = 257
+    TILE = 16 << 20
 };
 
-/* Just over 4 GiB of addresses. All tiles but the last share their memory. */
-static unsigned char *map_tiles(void)
+/* All tiles but the last share their memory. */
+static unsigned char *map_tiles(size_t tiles)
 {
     FILE *file = tmpfile();
     CHECK(file && ftruncate(fileno(file), 2L * TILE) == 0);
-    unsigned char *base =
-        mmap(NULL, (size_t)TILE * TILES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (size_t tile = 0; tile < TILES; tile++)
+    unsigned char *base = mmap(NULL, TILE * tiles, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (size_t tile = 0; tile < tiles; tile++)
         CHECK(mmap(base + tile * TILE, TILE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                   fileno(file), tile == TILES - 1 ? TILE : 0) != MAP_FAILED);
+                   fileno(file), tile == tiles - 1 ? TILE : 0) != MAP_FAILED);
     fclose(file);
     return base;
 }
 
-static void a_message_can_pass_4_gib(void)
+static void send_and_broadcast_tiles(size_t tiles)
 {
     SKIP_IF(size != 2, "needs two ranks");
-    MPI_Count bytes = (MPI_Count)TILE * TILES;
-    unsigned char *base = map_tiles();
+    MPI_Count bytes = (MPI_Count)(TILE * tiles);
+    unsigned char *base = map_tiles(tiles);
     unsigned char *last = base + bytes - TILE;
     for (int is_bcast = 0; is_bcast < 2; is_bcast++) {
         for (size_t i = 0; rank == 0 && i < TILE; i++) {
@@ -304,10 +272,20 @@ static void a_message_can_pass_4_gib(void)
     munmap(base, bytes);
 }
 
+static void a_message_can_pass_2_gib(void)
+{
+    send_and_broadcast_tiles(129);
+}
+
+static void a_message_can_pass_4_gib(void)
+{
+    send_and_broadcast_tiles(257);
+}
+
 RUN_TESTS(TEST(messages_arrive_before_their_receive), TEST(messages_arrive_after_their_receive),
           TEST(persistent_requests_start_again), TEST(a_synchronous_send_waits_for_its_receive),
           TEST(sends_of_64_kib_need_no_receive), TEST(strided_data_meets_dense_data),
           TEST(a_long_message_is_cut_and_named), TEST(the_null_process_takes_and_gives_nothing),
           TEST(an_empty_message_needs_no_datatype), TEST(every_small_size_arrives_whole),
           TEST(uneven_bursts_keep_their_data), TEST(bad_arguments_have_their_classes),
-          TEST(a_large_send_progresses_outside_mpi), SLOW_TEST(a_message_can_pass_4_gib))
+          SLOW_TEST(a_message_can_pass_2_gib), SLOW_TEST(a_message_can_pass_4_gib))

@@ -4,9 +4,10 @@
 #include "messages.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 enum {
-    THREADS = 4
+    THREADS = 8
 };
 
 static MPI_Comm comms[THREADS];
@@ -46,6 +47,26 @@ static void *pass_messages(void *number)
 static void threads_pass_messages_side_by_side(void)
 {
     in_threads(pass_messages);
+}
+
+/* No thread stops messaging until each has had its turns, so one that starves hangs the test. */
+static void *message_until_all_have_had_turns(void *number)
+{
+    static atomic_int satisfied;
+    int tag = *(int *)number;
+    for (int turn = 1; satisfied < THREADS; turn++) {
+        int got;
+        MPI_Sendrecv(&turn, 1, MPI_INT, rank, tag, &got, 1, MPI_INT, rank, tag, WORLD,
+                     MPI_STATUS_IGNORE);
+        CHECK_EQUAL(got, turn);
+        satisfied += turn == 1000;
+    }
+    return NULL;
+}
+
+static void no_thread_starves(void)
+{
+    in_threads(message_until_all_have_had_turns);
 }
 
 /* A token visits every thread of every rank, while all the others block in MPI_Recv. */
@@ -120,6 +141,7 @@ static void matched_probes_give_each_thread_one_message(void)
         in_threads(take_any_messages);
 }
 
-RUN_TESTS(TEST(threads_pass_messages_side_by_side), TEST(a_blocked_thread_holds_up_no_other),
+RUN_TESTS(TEST(threads_pass_messages_side_by_side), TEST(no_thread_starves),
+          TEST(a_blocked_thread_holds_up_no_other),
           TEST(threads_make_communicators_and_reduce_at_once),
           TEST(matched_probes_give_each_thread_one_message))

@@ -6,9 +6,10 @@ from tests import support
 
 
 class Profile(support.TestCase):
-    def profile(self, option):
+    def profile(self, option, transport="shm"):
         program = support.compiled("examples/send_modes.c")
-        result = support.mpiexec(option, "-n", 3, program, cwd=self.scratch)
+        result = support.run(*support.over(transport), support.MPIEXEC, option, "-n", 3, program,
+                             cwd=self.scratch)
         self.output(result)
         return result.stderr
 
@@ -20,6 +21,9 @@ class Profile(support.TestCase):
         self.assertRegex(report, r"under 256 B +4\n")
         self.assertRegex(report, r"shm +\d+\n")
         self.assertLessEqual(report.count("\n"), 24)
+
+    def test_verbs_adds_its_registration_cache(self):
+        self.assertRegex(self.profile("--profile", "verbs"), r"verbs +\d+  rank 0: .*\d+ hits")
 
     def test_the_traffic_is_drawn(self):
         self.profile("--profile=a b.svg")

@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -41,6 +42,15 @@ static void flags_take_the_usual_words(UNUSED void **state)
     assert_string_equal(setting_parse(&flag_setting, "yes please"), "yes or no");
 }
 
+static void a_value_past_the_limit_is_refused(UNUSED void **state)
+{
+    char text[SETTING_MAX_LENGTH + 2] = "";
+    memset(text, '0', SETTING_MAX_LENGTH);
+    assert_null(setting_parse(&size_setting, text));
+    text[SETTING_MAX_LENGTH] = '0';
+    assert_string_equal(setting_parse(&size_setting, text), "at most 4096 characters");
+}
+
 static void every_default_is_valid(UNUSED void **state)
 {
     for (int i = 0; i < setting_count; i++)
@@ -53,6 +63,7 @@ int main(void)
         cmocka_unit_test(sizes_take_units_in_any_case),
         cmocka_unit_test(bad_sizes_are_refused),
         cmocka_unit_test(flags_take_the_usual_words),
+        cmocka_unit_test(a_value_past_the_limit_is_refused),
         cmocka_unit_test(every_default_is_valid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
