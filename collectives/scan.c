@@ -1,4 +1,5 @@
 /* MPI_Scan and MPI_Exscan. */
+#include "collectives/algorithms.h"
 #include "collectives/reduction.h"
 
 enum {
@@ -68,18 +69,51 @@ static void scan_doubling(struct coll *coll, const struct team *team, const stru
     }
 }
 
-static void scan_steps(struct coll *coll, const struct coll_call *call, bool is_exclusive)
+static void scan_within(struct coll *coll, const struct team *team, void *out, const void *in,
+                        int64_t count, bool is_exclusive)
 {
-    const struct team *team = coll->team;
-    struct buffer out = call->receive.first;
-    coll_use_operator(coll, call->op, out.type);
-    struct scan scan = {call->send.first.base, out.base, out.base, out.count, is_exclusive};
+    struct scan scan = {in, out, out, count, is_exclusive};
     if (is_exclusive)
-        scan.prefix = coll_scratch_items(coll, out.count);
-    if (coll_choose(COLL_SCAN, team, buffer_bytes(out)) == ALGORITHM_CHAIN)
+        scan.prefix = coll_scratch_items(coll, count);
+    if (coll_choose(COLL_SCAN, team, count * coll->type->size) == ALGORITHM_CHAIN)
         scan_chain(coll, team, &scan);
     else
         scan_doubling(coll, team, &scan);
+}
+
+/* The leaders scan their nodes' totals, and each then starts its node's scan from what came
+ * before. So only leaders cross the network. */
+static void scan_by_node(struct coll *coll, const struct nodes *nodes, void *out, const void *in,
+                         int64_t count, bool is_exclusive)
+{
+    bool is_leader = nodes->node.rank == 0;
+    void *total = is_leader ? coll_scratch_items(coll, count) : NULL;
+    void *before = is_leader ? coll_scratch_items(coll, count) : NULL;
+    reduce_steps(coll, &nodes->node, total, in, count, 0);
+    coll_wait(coll);
+    if (is_leader) {
+        scan_within(coll, &nodes->leaders, before, total, count, true);
+        coll_wait(coll);
+    }
+    if (is_leader && nodes->leaders.rank > 0) {
+        coll_combine(coll, total, before, in, count);
+        in = total;
+        if (is_exclusive)
+            coll_copy(coll, coll_items(coll, out, count), coll_items(coll, before, count));
+    }
+    scan_within(coll, &nodes->node, out, in, count, is_exclusive);
+}
+
+/* Where the nodes' ranks interleave, a node's total is part of no prefix. */
+static void scan_steps(struct coll *coll, const struct coll_call *call, bool is_exclusive)
+{
+    const struct nodes *nodes = coll->team->nodes;
+    struct buffer out = call->receive.first;
+    coll_use_operator(coll, call->op, out.type);
+    if (nodes && nodes->are_in_order && !selection_reduces_by_rank)
+        scan_by_node(coll, nodes, out.base, call->send.first.base, out.count, is_exclusive);
+    else
+        scan_within(coll, coll->team, out.base, call->send.first.base, out.count, is_exclusive);
 }
 
 static void issue_scan(struct coll *coll, const struct coll_call *call)

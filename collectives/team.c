@@ -56,6 +56,9 @@ static void sort_by_node(struct nodes *nodes, int size, int count)
         nodes->first[node] += nodes->first[node - 1];
     for (int rank = size - 1; rank >= 0; rank--)
         nodes->members[--nodes->first[nodes->node_of[rank]]] = rank;
+    nodes->are_in_order = true;
+    for (int rank = 0; rank < size; rank++)
+        nodes->are_in_order &= nodes->members[rank] == rank;
 }
 
 static void form_teams(struct nodes *nodes, const struct group *whole, int count)

@@ -38,6 +38,7 @@ struct nodes {
     int *members;        /* node by node */
     int *first;          /* where each node starts in `members`, and where the last one ends */
     int *node_of;        /* for each member */
+    bool are_in_order;   /* each node holds consecutive ranks */
 };
 
 struct teams {

@@ -5,6 +5,7 @@ import re
 from tests import support
 
 NODES = ["--launcher", "local", "-hosts", "a:2,b:1,c:3,a:1,d:2"]
+NODES_IN_ORDER = ["--launcher", "local", "-hosts", "a:1,b:4,c:1,d:3"]
 
 
 def job(name, layout, **settings):
@@ -22,6 +23,11 @@ class Algorithms(support.TestCase):
                 for layout in ["-n", 9], NODES:
                     with self.subTest(algorithm=algorithm, name=name, layout=layout):
                         self.output(job(name, layout, TERN_COLLECTIVES=algorithm))
+
+    def test_scans_go_node_by_node(self):
+        for algorithm in "chain", "doubling":
+            with self.subTest(algorithm=algorithm):
+                self.output(job("reductions", NODES_IN_ORDER, TERN_COLLECTIVES=f"scan={algorithm}"))
 
     def test_sums_can_ignore_the_layout(self):
         self.output(job("reductions", NODES, TERN_REDUCE_ORDER="ranks"))
