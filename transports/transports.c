@@ -163,7 +163,9 @@ static struct endpoint *connect_by_card(struct peer *peer)
 {
     const struct card fetched = read_card(peer);
     const struct card *card = &fetched;
-    if (has_opened(&own_card, SHM) && has_opened(card, SHM) && card->machine == own_card.machine)
+    /* Within a job the launcher says who shares a node, so that pretend hosts use the network. */
+    if (peer->index >= job.size && card->machine == own_card.machine &&
+        has_opened(&own_card, SHM) && has_opened(card, SHM))
         return shm_transport.connect(peer, NULL, 0);
     for (int choice = VERBS; choice < CHOICES; choice++) {
         if (has_opened(&own_card, choice) && has_opened(card, choice))
