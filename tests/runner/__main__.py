@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from . import rdma, suite, units
-from .context import TOP, Context, leave_any_allocation
+from .context import TOP, Context, hear_the_keyboard, leave_any_allocation
 from .tally import Tally
 
 STAGES: dict[str, Callable[[Context, Tally], None]] = {
@@ -41,6 +41,7 @@ def main() -> int:
     prefix = (arguments.prefix or build / "prefix").resolve()
     context = Context(build, prefix, arguments.full, arguments.pattern)
     leave_any_allocation()
+    hear_the_keyboard()
     total = Tally()
     for stage in stages:
         tally = Tally()

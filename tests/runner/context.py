@@ -1,6 +1,7 @@
 """What a run of the tests was asked for, and where the builds are."""
 
 import os
+import signal
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,3 +38,9 @@ def leave_any_allocation() -> None:
     for name in list(os.environ):
         if name.startswith(("SLURM_", "PBS_", "LSB_", "PMI_", "PMIX_", "TERN_")):
             del os.environ[name]
+
+
+def hear_the_keyboard() -> None:
+    """A shell makes its background commands ignore these signals, which some tests send."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)
