@@ -51,4 +51,5 @@ abi_sources += \
 	services/tool/control_variables.c \
 	services/tool/performance_variables.c \
 	services/tool/tool.c services/tool/tool.h \
-	services/topology.c services/topology.h
+	services/topology.c services/topology.h \
+	services/world.c services/world.h

@@ -3,6 +3,13 @@
 
 #include "core/objects/comm.h"
 
+enum phase {
+    NOT_STARTED,
+    CHANGING, /* the lock is dropped while waiting for other processes */
+    RUNNING,
+    ENDED,
+};
+
 /* The first holder starts the job, the transports and the helper thread. A process meets its
  * launcher only once, so this fails after the library has ended. */
 int runtime_acquire(void);
@@ -20,11 +27,5 @@ void runtime_at_end(void (*function)(void));
 /* "MPI_THREAD_SINGLE" and so on, or NULL. */
 const char *thread_level_name(int level);
 
-int world_init(int *argc, char ***argv);
-int world_init_thread(int *argc, char ***argv, int required, int *provided);
-int world_finalize(void);
-int world_initialized(int *flag);
-int world_finalized(int *flag);
-int world_query_thread(int *provided);
-int world_is_thread_main(int *flag);
-int world_abort(struct comm *comm, int code);
+/* A communicator without a handle, of consecutive ranks of this job. */
+struct comm *comm_of_ranks(int first, int size, uint64_t context);

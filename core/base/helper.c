@@ -5,10 +5,9 @@
 #include "core/base/lock.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
+#include "core/base/thread.h"
 
 #include <errno.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/single_threaded.h>
@@ -132,12 +131,7 @@ void helper_start(int64_t (*tick_function)(void))
     tick = tick_function;
     stopping = false;
 
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&thread, NULL, run, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    int error = thread_start(&thread, run);
     if (error)
         log_fatal("cannot start the helper thread: %s (see ulimit -u)", strerror(error));
 }

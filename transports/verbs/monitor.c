@@ -3,12 +3,13 @@
  * read, perhaps inside free() or the library lock, so the reader needs neither. */
 #include "transports/verbs/monitor.h"
 
+#include "core/base/thread.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/userfaultfd.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -101,17 +102,6 @@ static void install_fork_handlers(void)
     pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child);
 }
 
-static bool start_reader(void)
-{
-    sigset_t all;
-    sigset_t previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
-    int error = pthread_create(&reader, NULL, read_events, NULL);
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    return !error;
-}
-
 static bool start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -123,7 +113,8 @@ static bool start(void)
     if (events_fd < 0)
         return false;
     stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (stop_fd >= 0 && ioctl(events_fd, UFFDIO_API, &api) == 0 && start_reader())
+    if (stop_fd >= 0 && ioctl(events_fd, UFFDIO_API, &api) == 0 &&
+        thread_start(&reader, read_events) == 0)
         return true;
     close(events_fd);
     if (stop_fd >= 0)
