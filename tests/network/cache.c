@@ -66,10 +66,11 @@ static void discard(char *buffer)
     CHECK_EQUAL(madvise(buffer, BYTES, MADV_DONTNEED), 0);
 }
 
+/* By the system call, so that only the kernel can tell. */
 static void attach_segment(char *buffer)
 {
     int segment = shmget(IPC_PRIVATE, BYTES, 0600);
-    CHECK(shmat(segment, buffer, SHM_REMAP) == buffer);
+    CHECK_EQUAL(syscall(SYS_shmat, segment, buffer, SHM_REMAP), buffer);
     shmctl(segment, IPC_RMID, NULL);
 }
 
@@ -129,6 +130,41 @@ static void data_is_current_after_shmdt(void)
     pattern_transfer(buffer + BYTES, BYTES);
     pattern_transfer(buffer, BYTES);
     munmap(buffer, 2 * BYTES);
+}
+
+/* No event tells of any step, and the mapping ends up with the bounds and flags that it had. */
+static void regrow_over_a_detached_segment(char *buffer)
+{
+    int segment = shmget(IPC_PRIVATE, BYTES, 0600);
+    CHECK(shmat(segment, buffer, SHM_REMAP) == buffer);
+    shmctl(segment, IPC_RMID, NULL);
+    CHECK_EQUAL(shmdt(buffer), 0);
+    CHECK(mremap(buffer - BYTES, BYTES, 2 * BYTES, 0) == buffer - BYTES);
+}
+
+static void data_is_current_after_a_neighbour_grows_in_place(void)
+{
+    char *buffer = map(NULL, 2 * BYTES, 0) + BYTES;
+    pattern_transfer(buffer, BYTES);
+    regrow_over_a_detached_segment(buffer);
+    pattern_transfer(buffer, BYTES);
+    munmap(buffer - BYTES, 2 * BYTES);
+}
+
+/* Before Linux 6.13 there are no guard regions, and so the pages stay. */
+static void guard_and_unguard(char *buffer)
+{
+    enum {
+        GUARD_INSTALL = 102,
+        GUARD_REMOVE = 103
+    };
+    if (madvise(buffer, BYTES, GUARD_INSTALL) == 0)
+        CHECK_EQUAL(madvise(buffer, BYTES, GUARD_REMOVE), 0);
+}
+
+static void data_is_current_after_a_guard_region(void)
+{
+    survives(guard_and_unguard);
 }
 
 static void data_is_current_after_the_heap_is_trimmed(void)
@@ -306,5 +342,7 @@ RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed
           TEST(a_child_keeps_the_rest_of_a_registered_page),
           TEST(neighbouring_pages_may_be_discarded_during_a_transfer),
           TEST(a_partly_registered_mapping_can_still_grow), TEST(read_only_memory_can_be_sent),
-          SLOW_TEST(one_buffer_is_sent_1000_times), SLOW_TEST(distinct_buffers_are_evicted),
+          TEST(data_is_current_after_a_neighbour_grows_in_place),
+          TEST(data_is_current_after_a_guard_region), SLOW_TEST(one_buffer_is_sent_1000_times),
+          SLOW_TEST(distinct_buffers_are_evicted),
           SLOW_TEST(a_hundred_thousand_buffers_are_evicted))

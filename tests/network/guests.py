@@ -116,6 +116,10 @@ class Unplugged(unittest.TestCase):
         )
         self.assertLess(time.time() - job.counts("cut=#")[0], 30)
 
+    def test_datagrams_connect_where_rdma_cm_has_failed(self):
+        shell("ip link set eth0 down && ip link set eth0 up")
+        self.assertEqual(all_pairs().passed().counts("verbs to #"), [1, 1])
+
 
 class Lines(unittest.TestResult):
     def addSuccess(self, test):

@@ -112,6 +112,14 @@ class Connections(unittest.TestCase):
         job = all_pairs(2, STANDIN_FAIL="loss", TERN_NETWORK_TIMEOUT=1)
         job.failed(r"no answer from rank \d .* requests to connect go unanswered")
 
+    def test_a_slow_address_lookup_is_repeated(self):
+        job = all_pairs(3, STANDIN_ARP_TIMEOUTS=3).passed()
+        self.assertEqual(job.counts("# connections"), [2] * 3)
+
+    def test_an_address_lookup_that_never_succeeds_is_named(self):
+        job = all_pairs(2, STANDIN_ARP_TIMEOUTS=2**31 - 1, TERN_NETWORK_TIMEOUT=1)
+        job.failed(r"no answer from rank \d .* Connection timed out")
+
     def assert_dead_link_is_named(self, test, messages):
         cut = {"STANDIN_CUT_AFTER": messages, "TERN_NETWORK_TIMEOUT": 1}
         job = run(2, "traffic", test, seconds=30, **cut)
@@ -137,6 +145,28 @@ class Connections(unittest.TestCase):
         self.assertEqual(max(job.passed().counts(r"\(# at once")), 4)
 
 
+class LockedMemory(unittest.TestCase):
+    def limited(self, ranks, test, kibibytes):
+        prefix = limit_locked_memory(kibibytes)
+        return run(ranks, "traffic", test, prefix=prefix, STANDIN_MEMLOCK=1).passed()
+
+    def test_connections_get_a_quarter(self):
+        job = self.limited(16, "all_pairs_exchange_once", 1152)
+        self.assertEqual(max(job.counts(r"\(# at once")), 1152 // 4 // 36)
+
+    def test_idle_registrations_make_way_for_a_queue_pair(self):
+        evicted = []
+        for ranks in (2, 8):
+            job = self.limited(ranks, "ranks_connect_beside_idle_registrations", 8192)
+            self.assertEqual(set(job.counts("# refused")), {0})
+            evicted += job.counts("rank 0 .* misses, # evicted")
+        self.assertAlmostEqual(evicted[1] - evicted[0], 6 * 32 // 16, delta=1)
+
+    def test_pending_sends_leave_room_for_queue_pairs(self):
+        job = self.limited(8, "ranks_connect_beside_pending_sends", 8192)
+        self.assertGreater(job.counts("rank 0 .* # refused")[0], 0)
+
+
 class Ports(unittest.TestCase):
     def test_large_messages_stripe(self):
         job = large_messages(STANDIN_DEVICES=2).passed()
@@ -154,6 +184,11 @@ class Ports(unittest.TestCase):
                 (folder / "local_cpus").write_text(mask + "\n")
             job = large_messages(STANDIN_DEVICES=2, STANDIN_SYSFS=sysfs).passed()
         self.assertEqual(set(re.findall(r"standin_\d", job.output)), {"standin_1"})
+
+    def test_hosts_that_are_cabled_differently_pick_one_subnet(self):
+        job = all_pairs(2, STANDIN_DEVICES=2, STANDIN_SUBNETS=2).passed()
+        first_ports = re.findall(r"(standin_\d):1 moved \d+ bytes by RDMA, standin", job.output)
+        self.assertEqual(sorted(first_ports), ["standin_0", "standin_1"])
 
     def test_a_setting_picks_the_port(self):
         job = large_messages(STANDIN_DEVICES=3, TERN_VERBS_PORTS="STANDIN_2:1").passed()
@@ -199,6 +234,12 @@ class RegistrationCache(unittest.TestCase):
     def test_without_userfaultfd_nothing_is_cached(self):
         job = run(2, "cache", prefix=[compiled(CONFINED)]).passed()
         self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])
+
+    def test_an_old_kernel_gets_fork_protection_and_no_cache(self):
+        job = run(2, "cache", "data_is_current_after_free", "data_is_current_after_munmap",
+                  STANDIN_OLD_KERNEL=1).passed()
+        self.assertEqual(job.counts("# hits"), [0, 0])
+        self.assertGreater(min(job.counts("# misses")), 0)
 
     def assert_registered_once(self, **environment):
         job = run(2, "cache", "one_buffer_is_sent_1000_times", **environment).passed()

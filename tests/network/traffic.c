@@ -138,6 +138,45 @@ static void large_messages_arrive(void)
     free(buffer);
 }
 
+/* For 8 MiB of locked memory. Rank 0 offers rank 1 more than that, in pieces that each pin less
+ * than a queue pair does, and calls the other ranks while they are pending or once they are idle.
+ */
+static void connect_beside_pinned_buffers(bool are_pending)
+{
+    enum {
+        PIECES = 512,
+        BYTES = 16 << 10
+    };
+    static _Alignas(4096) char pieces[PIECES][BYTES];
+    MPI_Request requests[PIECES];
+    for (int i = 0; i < PIECES && rank == 0; i++) {
+        pattern_fill(pieces[i], BYTES, i);
+        MPI_Issend(pieces[i], BYTES, MPI_BYTE, 1, i, MPI_COMM_WORLD, &requests[i]);
+        if (!are_pending)
+            MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+    }
+    for (int i = 0; i < PIECES && rank == 1 && !are_pending; i++)
+        receive_and_check(pieces[i], BYTES, 0, i);
+    for (int peer = size - 1; peer > 0 && rank == 0; peer--)
+        MPI_Ssend(NULL, 0, MPI_BYTE, peer, PIECES, MPI_COMM_WORLD);
+    if (rank != 0)
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, PIECES, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < PIECES && rank == 1 && are_pending; i++)
+        receive_and_check(pieces[i], BYTES, 0, i);
+    for (int i = 0; i < PIECES && rank == 0; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+}
+
+static void ranks_connect_beside_idle_registrations(void)
+{
+    connect_beside_pinned_buffers(false);
+}
+
+static void ranks_connect_beside_pending_sends(void)
+{
+    connect_beside_pinned_buffers(true);
+}
+
 static void a_256_megabyte_message_arrives(void)
 {
     char *buffer = malloc(256 << 20);
@@ -195,5 +234,7 @@ RUN_TESTS(TEST(all_pairs_exchange_every_size), TEST(mixed_sizes_keep_their_order
           SLOW_TEST(a_send_completes_while_the_receiver_computes),
           SLOW_TEST(all_pairs_exchange_once), SLOW_TEST(all_flood_a_rank_stopped_for_3_seconds),
           SLOW_TEST(all_flood_a_rank_stopped_for_30_seconds),
-          SLOW_TEST(a_256_megabyte_message_arrives), SLOW_TEST(two_ranks_wait_until_the_link_dies),
+          SLOW_TEST(ranks_connect_beside_idle_registrations),
+          SLOW_TEST(ranks_connect_beside_pending_sends), SLOW_TEST(a_256_megabyte_message_arrives),
+          SLOW_TEST(two_ranks_wait_until_the_link_dies),
           SLOW_TEST(two_ranks_talk_until_the_link_dies))

@@ -59,18 +59,25 @@ static int number_from(const char *name, int otherwise)
     return text ? (int)strtol(text, NULL, 0) : otherwise;
 }
 
-static void start(void)
+static __attribute__((constructor)) void read_options(void)
 {
     options = (struct options){
         .devices = number_from("STANDIN_DEVICES", 1),
         .most_inline = number_from("STANDIN_INLINE", MAX_INLINE),
         .cut_after = number_from("STANDIN_CUT_AFTER", 0),
         .isolated_device = number_from("STANDIN_ISOLATED_DEVICE", -1),
+        .arp_timeouts = number_from("STANDIN_ARP_TIMEOUTS", 0),
+        .subnets = number_from("STANDIN_SUBNETS", 1),
+        .old_kernel = number_from("STANDIN_OLD_KERNEL", 0),
         .in_order = number_from("STANDIN_IN_ORDER", 0),
         .counts_memlock = number_from("STANDIN_MEMLOCK", 0),
     };
     require(options.devices <= MAX_DEVICES && options.most_inline <= MAX_INLINE,
             "STANDIN_DEVICES is at most 4, and STANDIN_INLINE 828");
+}
+
+static void start(void)
+{
     failing = getenv("STANDIN_FAIL");
     failing_percent = number_from("STANDIN_FAIL_PERCENT", 100);
     seed = number_from("STANDIN_SEED", 1) * 65537U + number_from("PMI_RANK", 0);
@@ -94,6 +101,12 @@ static struct context *context_of(const struct ibv_context *context)
 uint16_t lid_of(const struct ibv_context *context)
 {
     return (node + 1) * MAX_DEVICES + context_of(context)->device;
+}
+
+/* Neighbours are cabled differently, so that a device's name does not tell its subnet. */
+int subnet_of(uint16_t lid)
+{
+    return (lid / MAX_DEVICES + lid % MAX_DEVICES) % options.subnets;
 }
 
 /* Neighbours differ, so that every job has to agree on the smaller. */
@@ -216,7 +229,8 @@ EXPORT ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_
     LOCKED;
     require(capacity && !flags && entry_size == sizeof *entries, "the GID table fits");
     *entries = (struct ibv_gid_entry){
-        .gid.global = {htobe64(0xfe80ULL << 48), htobe64(lid_of(context))},
+        .gid.global = {htobe64((0xfe80ULL << 48) + subnet_of(lid_of(context))),
+                       htobe64(lid_of(context))},
         .port_num = 1,
         .gid_type = IBV_GID_TYPE_IB,
     };

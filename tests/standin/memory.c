@@ -28,6 +28,7 @@ static size_t locked_bytes;
 static struct io_uring ring;
 static int passage[2] = {-1, -1}; /* a pipe, through which bytes enter and leave pinned pages */
 static bool can_pin;
+static bool protects_from_fork;
 
 EXPORT struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
@@ -61,12 +62,42 @@ static struct iovec pages_of(void *address, size_t bytes)
     return (struct iovec){(char *)address - before, (before + bytes + page - 1) / page * page};
 }
 
-static bool is_past_limit(size_t more)
+/* A limit that is not enforced is not shown either, so that tests do not depend on the host's. */
+EXPORT int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
+{
+    int result = prlimit(0, resource, NULL, limit);
+    if (resource == RLIMIT_MEMLOCK && !options.counts_memlock)
+        *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    return result;
+}
+
+bool memory_charge(size_t bytes)
 {
     struct rlimit limit;
+    bool fits = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && locked_bytes + bytes <= limit.rlim_cur;
+    locked_bytes += fits ? bytes : 0;
     errno = ENOMEM;
-    return options.counts_memlock && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
-           locked_bytes + more > limit.rlim_cur;
+    return fits;
+}
+
+void memory_refund(size_t bytes)
+{
+    locked_bytes -= bytes;
+}
+
+EXPORT enum ibv_fork_status ibv_is_fork_initialized(void)
+{
+    if (!options.old_kernel)
+        return IBV_FORK_UNNEEDED;
+    return protects_from_fork ? IBV_FORK_ENABLED : IBV_FORK_DISABLED;
+}
+
+EXPORT int ibv_fork_init(void)
+{
+    LOCKED;
+    require(options.old_kernel, "fork protection, which has a cost, is used only where needed");
+    protects_from_fork = true;
+    return 0;
 }
 
 EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t bytes, int access)
@@ -75,15 +106,17 @@ EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t bytes,
     bool writable = access & IBV_ACCESS_LOCAL_WRITE;
     require(bytes, "a region is not empty");
     require(writable || !(access & IBV_ACCESS_REMOTE_WRITE), "remote write needs local write");
+    require(protects_from_fork || !options.old_kernel, "ibv_fork_init precedes any registration");
     uint32_t index = 0;
     while (index < MAX_REGIONS && regions[index])
         index++;
     struct iovec pages = pages_of(address, bytes);
-    if (is_past_limit(pages.iov_len) || index == MAX_REGIONS || strikes(__func__))
+    if (index == MAX_REGIONS || strikes(__func__) || !memory_charge(pages.iov_len))
         return NULL;
     bool pinned = pin(index, address, bytes);
     int populate = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
     if (!pinned && madvise(pages.iov_base, pages.iov_len, populate) != 0) {
+        memory_refund(pages.iov_len);
         errno = EFAULT;
         return NULL;
     }
@@ -91,7 +124,6 @@ EXPORT struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t bytes,
     regions[index] = object_create(pd->context, sizeof(struct region));
     *regions[index] =
         (struct region){{pd->context, pd, address, bytes, index, key, key}, access, pinned};
-    locked_bytes += pages.iov_len;
     return &regions[index]->verbs;
 }
 
@@ -108,7 +140,7 @@ EXPORT int ibv_dereg_mr(struct ibv_mr *mr)
     if (regions[mr->handle]->pinned)
         require(pin(mr->handle, NULL, 0), "pages can be unpinned");
     regions[mr->handle] = NULL;
-    locked_bytes -= pages_of(mr->addr, mr->length).iov_len;
+    memory_refund(pages_of(mr->addr, mr->length).iov_len);
     return object_destroy(mr->context, mr);
 }
 

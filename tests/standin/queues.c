@@ -93,10 +93,16 @@ bool queue_pair_take_receive(struct queue_pair *qp)
     return true;
 }
 
+static void require_own_subnet(const struct ibv_context *context, const struct ibv_ah_attr *path)
+{
+    require(subnet_of(path->dlid) == subnet_of(lid_of(context)), "a path stays in its subnet");
+}
+
 EXPORT struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *path)
 {
     LOCKED;
     require(path->dlid && path->port_num == 1, "a path names a LID and a port");
+    require_own_subnet(pd->context, path);
     if (strikes(__func__))
         return NULL;
     struct ibv_ah *handle = object_create(pd->context, sizeof *handle);
@@ -110,6 +116,13 @@ EXPORT int ibv_destroy_ah(struct ibv_ah *handle)
     return object_destroy(handle->context, handle);
 }
 
+/* As on mlx5: a send slot is 48 bytes of headers and the inline data, in units of 64. */
+static size_t pinned_bytes_for(const struct ibv_qp_cap *capacity)
+{
+    size_t slot = ((size_t)capacity->max_inline_data + 48 + 63) / 64 * 64;
+    return capacity->max_send_wr * slot + capacity->max_recv_wr * sizeof(struct ibv_sge);
+}
+
 EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *wanted)
 {
     LOCKED;
@@ -118,7 +131,8 @@ EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *
         index++;
     errno = EINVAL;
     if (index == MAX_QUEUE_PAIRS || wanted->cap.max_send_wr > MAX_DEPTH ||
-        wanted->cap.max_inline_data > (uint32_t)options.most_inline || strikes(__func__))
+        wanted->cap.max_inline_data > (uint32_t)options.most_inline || strikes(__func__) ||
+        !memory_charge(pinned_bytes_for(&wanted->cap)))
         return NULL;
     struct queue_pair *qp = by_number[index] = object_create(pd->context, sizeof *qp);
     qp->verbs = (struct ibv_qp){.context = pd->context,
@@ -128,6 +142,7 @@ EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *
                                 .srq = wanted->srq,
                                 .qp_num = FIRST_QP_NUMBER + index,
                                 .qp_type = wanted->qp_type};
+    qp->pinned_bytes = pinned_bytes_for(&wanted->cap);
     qp->depth = wanted->cap.max_send_wr;
     qp->most_inline = wanted->cap.max_inline_data;
     qp->requests = malloc(qp->depth * sizeof *qp->requests);
@@ -160,6 +175,7 @@ EXPORT int ibv_destroy_qp(struct ibv_qp *verbs)
     reset(qp);
     LIST_REMOVE(qp, link);
     by_number[verbs->qp_num - FIRST_QP_NUMBER] = NULL;
+    memory_refund(qp->pinned_bytes);
     free(qp->requests);
     free(qp->own_receives.slots);
     return object_destroy(verbs->context, qp);
@@ -189,6 +205,8 @@ EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *given, int ma
     require(mask == mask_for(verbs->qp_type, state), "each step sets just its own attributes");
     if (strikes(__func__))
         return errno;
+    if (mask & IBV_QP_AV && qp->arp_timeouts++ < options.arp_timeouts)
+        return ETIMEDOUT;
     if (state == IBV_QPS_RESET) {
         reset(qp);
     } else if (state == IBV_QPS_INIT) {
@@ -199,6 +217,7 @@ EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *given, int ma
         require(given->ah_attr.dlid && given->path_mtu <= active_mtu() &&
                     given->max_dest_rd_atomic <= MAX_READS,
                 "a path has a LID, and is within the port's limits");
+        require_own_subnet(verbs->context, &given->ah_attr);
         kept->ah_attr = given->ah_attr;
         kept->path_mtu = given->path_mtu;
         kept->dest_qp_num = given->dest_qp_num;

@@ -30,7 +30,10 @@ extern struct options {
     int most_inline;
     int cut_after;
     int isolated_device;
+    int arp_timeouts;
+    int subnets;
     bool in_order;
+    bool old_kernel;
     bool counts_memlock;
 } options;
 
@@ -52,6 +55,7 @@ bool strikes(const char *name);
 uint32_t random_number(void);
 
 uint16_t lid_of(const struct ibv_context *context);
+int subnet_of(uint16_t lid);
 enum ibv_mtu active_mtu(void);
 
 /* Objects are counted, so that closing a device finds those that were left. */
@@ -59,6 +63,10 @@ void *object_create(struct ibv_context *context, size_t bytes);
 int object_destroy(struct ibv_context *context, void *object);
 
 /* memory.c */
+
+/* Counts bytes against ulimit -l. Returns false, with errno set, if they do not fit. */
+bool memory_charge(size_t bytes);
+void memory_refund(size_t bytes);
 
 bool memory_allows(const struct ibv_pd *pd, struct ibv_sge range, unsigned access);
 void memory_read(struct ibv_sge range, uint32_t offset, void *to, uint32_t bytes);
@@ -145,6 +153,8 @@ struct queue_pair {
     uint32_t finished;
     uint32_t freed; /* by a polled completion, and nothing else */
     int reads;
+    int arp_timeouts;
+    size_t pinned_bytes;
     int64_t gives_up_at;
 
     STAILQ_HEAD(, message) arrived;

@@ -1,6 +1,7 @@
 neutral_sources += \
 	transports/ip.c transports/ip.h \
 	transports/secret.h \
+	transports/verbs/allowance.c transports/verbs/allowance.h \
 	transports/verbs/buffers.c transports/verbs/buffers.h \
 	transports/verbs/connection.c transports/verbs/connection.h \
 	transports/verbs/handshake.c transports/verbs/handshake.h \
@@ -14,4 +15,5 @@ neutral_sources += \
 	transports/verbs/transfers.c transports/verbs/transfers.h \
 	transports/verbs/handshake_cm.c \
 	transports/verbs/handshake_datagram.c \
+	transports/verbs/unreported.c \
 	transports/verbs/verbs.c

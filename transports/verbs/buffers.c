@@ -2,10 +2,10 @@
 #include "transports/verbs/buffers.h"
 
 #include "core/base/settings.h"
+#include "transports/verbs/allowance.h"
 #include "transports/verbs/rails.h"
 
 #include <errno.h>
-#include <sys/resource.h>
 
 enum {
     FEWEST_RECEIVE_BUFFERS = 4 * REPOST_BATCH,
@@ -21,10 +21,7 @@ static int alarm_level;
 int buffers_receive_count(void)
 {
     int64_t count = min64(settings.verbs_receive_buffers, rails[0].port.limits.max_srq_wr);
-    /* Most of a small allowance is left for queues and users' buffers. */
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0)
-        count = min64(count, (int64_t)(limit.rlim_cur / 4 / sizeof(struct buffer)));
+    count = min64(count, allowance_for(SHARE_RECEIVE_BUFFERS) / (int64_t)sizeof(struct buffer));
     return (int)max64(count, FEWEST_RECEIVE_BUFFERS);
 }
 

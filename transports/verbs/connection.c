@@ -1,4 +1,4 @@
-/* Opens and closes connections, within TERN_VERBS_CONNECTIONS. */
+/* Opens and closes connections, within TERN_VERBS_CONNECTIONS and ulimit -l. */
 #include "transports/verbs/connection.h"
 
 #include "core/base/clock.h"
@@ -7,6 +7,7 @@
 #include "core/base/settings.h"
 #include "transports/ip.h"
 #include "transports/transports.h"
+#include "transports/verbs/allowance.h"
 #include "transports/verbs/packets.h"
 #include "transports/verbs/rings.h"
 #include "transports/verbs/transfers.h"
@@ -91,7 +92,7 @@ struct connection *connection_create(struct peer *peer)
 
 struct lane *connections_find_lane(const struct rail *rail, uint32_t number)
 {
-    for (int slot = 0; slot < settings.verbs_connections; slot++) {
+    for (int slot = 0; slot < connections.slot_count; slot++) {
         struct connection *connection = connections.slots[slot];
         struct lane *lane = connection ? &connection->link.lanes[rail - rails] : NULL;
         if (lane && lane->qp && lane->qp->qp_num == number)
@@ -208,14 +209,14 @@ static bool evict_one(void)
  * be accepted. */
 static void admit_queued(void)
 {
-    int free_calls = (int)settings.verbs_connections / 2 - calling_count;
+    int free_calls = connections.slot_count / 2 - calling_count;
     int slots_needed = 0;
     struct connection *next;
     for (struct connection *connection = TAILQ_FIRST(&queued); connection; connection = next) {
         next = TAILQ_NEXT(connection, state_link);
         if (!connection->has_request && free_calls-- <= 0)
             continue;
-        if (slots_used == settings.verbs_connections) {
+        if (slots_used == connections.slot_count) {
             if (++slots_needed > connections.closing && !evict_one())
                 return;
             continue;
@@ -454,7 +455,10 @@ const char *connections_start(void)
     if (fd < 0)
         return "create a timer";
     rails_watch(&timer, fd, on_tick);
-    connections.slots = memory_zeroed(settings.verbs_connections, sizeof(struct connection *));
+    int64_t affordable = allowance_for(SHARE_QUEUE_PAIRS) / LANE_PINNED_BYTES / rail_count;
+    connections.slot_count =
+        (int)min64(settings.verbs_connections, max64(affordable, FEWEST_SLOTS));
+    connections.slots = memory_zeroed(connections.slot_count, sizeof(struct connection *));
     last_probe = clock_nanoseconds();
     lanes_start();
     return NULL;

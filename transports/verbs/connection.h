@@ -11,7 +11,9 @@
 
 enum {
     /* Packets that a peer may send before it hears that they were consumed. */
-    WINDOW = 64
+    WINDOW = 64,
+    /* One to call from, and one to be called on. */
+    FEWEST_SLOTS = 2,
 };
 
 enum connection_state {
@@ -83,6 +85,7 @@ TAILQ_HEAD(connection_queue, connection);
 
 extern HIDDEN struct connections {
     struct connection **slots;
+    int slot_count;
     struct connection_queue chores; /* those that the next poll must look at */
     int closing;
     bool finishing;

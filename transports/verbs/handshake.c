@@ -8,7 +8,8 @@
 
 enum {
     FIRST_DELAY = 4 * MILLISECOND,
-    MOST_DOUBLINGS = 6
+    MOST_DOUBLINGS = 6,
+    TRIES_OF_CM_ALONE = 7, /* half a second */
 };
 
 struct verbs_address own_address;
@@ -37,14 +38,17 @@ void handshake_finish(void)
     datagram_finish();
 }
 
+/* Datagrams join in when rdma_cm has long had no success. It can fail where queue pairs work. */
 static void send_request(struct call *call)
 {
     int64_t delay = (int64_t)FIRST_DELAY << min64(call->tries++, MOST_DOUBLINGS);
     call->next_try = clock_nanoseconds() + delay;
-    if (own_address.gids[call->own_gid_choice].cm_port &&
-        call->address->gids[call->request.gid_choice].cm_port)
+    bool has_cm = own_address.gids[call->own_gid_choice].cm_port &&
+                  call->address->gids[call->request.gid_choice].cm_port;
+    /* While rdma_cm has a request, the kernel repeats it. */
+    if (has_cm && !call->id)
         cm_send_request(call);
-    else
+    if (!has_cm || call->tries > TRIES_OF_CM_ALONE)
         datagram_send_request(call);
 }
 
@@ -63,11 +67,10 @@ void handshake_postpone(struct call *call)
     call->trouble = "requests to connect go unanswered";
 }
 
-/* While rdma_cm has a request, the kernel repeats it. */
 bool handshake_persist(struct call *call)
 {
     int64_t now = clock_nanoseconds();
-    if (now >= call->next_try && !call->id)
+    if (now >= call->next_try)
         send_request(call);
     return now < call->deadline;
 }

@@ -1,7 +1,7 @@
 /* Carries a request to connect, and its answer, to a peer that has no queue pair for us yet.
- * Between IP addresses rdma_cm carries them, and otherwise our own datagram queue pair, which needs
- * neither IPoIB nor the subnet administrator. Either may lose or repeat a message. The helper
- * receives them, and takes the library lock, which guards all of this. */
+ * Between IP addresses rdma_cm carries them. Otherwise, or if it fails, our own datagram queue pair
+ * does, which needs neither IPoIB nor the subnet administrator. Either may lose or repeat a
+ * message. The helper receives them, and takes the library lock, which guards all of this. */
 #pragma once
 
 #include "core/job/job.h"

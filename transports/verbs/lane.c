@@ -42,10 +42,10 @@ int lane_create(struct lane *lane, struct rail *rail, struct connection *connect
             .srq = rail == rails ? receive_queue.srq : NULL,
             .cap = {.max_send_wr = LANE_DEPTH, .max_send_sge = 1, .max_inline_data = inline_bytes},
         };
-        lane->qp = ibv_create_qp(rail->pd, &wanted);
         /* A queue is pinned too, so idle registrations may have taken its share of the limit. */
-        if (!lane->qp && errno == ENOMEM && regions_evict_idle())
+        do
             lane->qp = ibv_create_qp(rail->pd, &wanted);
+        while (!lane->qp && errno == ENOMEM && regions_evict_oldest());
         lane->inline_bytes = inline_bytes;
     }
     return lane->qp ? 0 : errno;

@@ -9,6 +9,8 @@ enum {
     SIGNAL_INTERVAL = 32,
     /* With its headers, such a request fills a 256-byte slot on mlx5. */
     MOST_INLINE = 192,
+    /* Those slots, and a page for the doorbell. */
+    LANE_PINNED_BYTES = LANE_DEPTH * 256 + 4096,
 };
 
 /* What the other end needs to connect its queue pair to ours. */

@@ -30,7 +30,7 @@ static int events_fd = -1;
 static int stop_fd = -1;
 static bool denied;
 static pthread_t reader;
-static atomic_bool forked;
+static atomic_bool distrusts_everything;
 
 /* Held from before an event is read until it is queued, since its thread runs on at the read.
  * Nothing that can unmap memory is called under it. */
@@ -82,10 +82,9 @@ static void *read_events(UNUSED void *argument)
     return NULL;
 }
 
-/* Kernels before 5.12 may leave the pinned page to the child and give the parent a copy. */
-static void after_fork_in_parent(void)
+void monitor_distrust_everything(void)
 {
-    forked = true;
+    distrusts_everything = true;
 }
 
 /* A child's copy of the descriptor would keep our mappings watched after the reader has gone. */
@@ -97,15 +96,15 @@ static void after_fork_in_child(void)
     denied = true;
 }
 
-static void install_fork_handlers(void)
+static void install_fork_handler(void)
 {
-    pthread_atfork(NULL, after_fork_in_parent, after_fork_in_child);
+    pthread_atfork(NULL, NULL, after_fork_in_child);
 }
 
 static bool start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, install_fork_handlers);
+    pthread_once(&once, install_fork_handler);
     struct uffdio_api api = {.api = UFFD_API,
                              .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE |
                                          UFFD_FEATURE_EVENT_REMAP};
@@ -142,7 +141,7 @@ static void report_changes(monitor_listener *changed)
     pthread_mutex_unlock(&queue_mutex);
     for (int i = 0; i < count; i++)
         report(taken[i], changed);
-    if (forked && atomic_exchange(&forked, false))
+    if (distrusts_everything && atomic_exchange(&distrusts_everything, false))
         report(EVERYTHING, changed);
 }
 

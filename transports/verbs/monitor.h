@@ -18,5 +18,8 @@ bool monitor_watch(struct range range, monitor_listener *changed);
 /* Reports every change so far. Returns false if the range may have changed all the same. */
 bool monitor_confirm(struct range range, monitor_listener *changed);
 
+/* Has the next report cover all memory. Any thread may call this, with no lock. */
+void monitor_distrust_everything(void);
+
 bool monitor_is_denied(void);
 void monitor_stop(void);

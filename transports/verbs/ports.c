@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "transports/ip.h"
+#include "transports/verbs/allowance.h"
 
 #include <endian.h>
 #include <errno.h>
@@ -11,7 +12,6 @@
 #include <hwloc/linux.h>
 #include <sched.h>
 #include <stdarg.h>
-#include <sys/resource.h>
 
 enum {
     PKEY_FULL_MEMBER = 0x8000,
@@ -248,12 +248,12 @@ void verbs_describe_ports(FILE *out)
     struct port_list list = ports_find();
     for (int i = 0; i < list.count; i++)
         describe(&list.ports[i], out);
-    struct rlimit limit;
+    int64_t allowance = allowance_for(SHARE_WHOLE);
     if (!list.count)
         fputs("  none: this host has no RDMA device\n", out);
-    else if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+    else if (allowance != INT64_MAX)
         fprintf(out,
                 "  locked memory is limited to %ju KiB (ulimit -l); larger messages are copied\n",
-                (uintmax_t)limit.rlim_cur / 1024);
+                (uintmax_t)allowance / 1024);
     ports_free(&list);
 }

@@ -4,8 +4,10 @@
 
 #include "core/base/memory.h"
 #include "core/base/settings.h"
+#include "transports/verbs/allowance.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 _Static_assert(sizeof(struct region_key) == (MAX_RAILS + 1) * sizeof(uint32_t), "one key a rail");
 
@@ -16,10 +18,25 @@ static int entry_count;
 static uintptr_t longest;                                        /* no entry is longer */
 static TAILQ_HEAD(, region) idle = TAILQ_HEAD_INITIALIZER(idle); /* least recently used first */
 static int64_t idle_bytes;
+static int64_t room_in_use; /* bytes that may yet be in use, and leave room for the queue pairs */
+static bool may_cache;
+
+/* Where libibverbs protects pinned pages from fork, a child would lack those of idle entries. */
+void regions_start(void)
+{
+    room_in_use = allowance_for(SHARE_REGIONS_IN_USE) / rail_count;
+    may_cache = settings.verbs_cache_entries && ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
+}
 
 static int64_t size_of(const struct region *region)
 {
     return (int64_t)(region->range.end - region->range.start);
+}
+
+static int64_t pinned_bytes(struct range range)
+{
+    uintptr_t page = getpagesize();
+    return (int64_t)(round_up(range.end, page) - (range.start & -page));
 }
 
 /* The number of entries that start at or below this address. */
@@ -63,7 +80,7 @@ static void remove_entry(int index)
     }
 }
 
-static bool evict_oldest(void)
+bool regions_evict_oldest(void)
 {
     const struct region *oldest = TAILQ_FIRST(&idle);
     if (!oldest)
@@ -74,14 +91,6 @@ static bool evict_oldest(void)
     remove_entry(index);
     region_counts.evictions++;
     return true;
-}
-
-bool regions_evict_idle(void)
-{
-    bool any = !TAILQ_EMPTY(&idle);
-    while (evict_oldest())
-        continue;
-    return any;
 }
 
 static void forget(struct range changed)
@@ -115,7 +124,7 @@ static void insert(struct region *region)
         if (covered && !(entries[i]->flags & ~region->flags))
             remove_entry(i);
     }
-    if (entry_count == settings.verbs_cache_entries && !evict_oldest())
+    if (entry_count == settings.verbs_cache_entries && !regions_evict_oldest())
         return;
     if (!entries)
         entries = memory_zeroed(settings.verbs_cache_entries, sizeof(struct region *));
@@ -137,9 +146,10 @@ static struct ibv_mr *pin(struct rail *rail, void *address, size_t bytes, unsign
 
 static struct region *create(void *address, size_t bytes, unsigned flags)
 {
-    struct ibv_mr *first = pin(rails, address, bytes, flags);
-    if (!first && errno == ENOMEM && regions_evict_idle())
+    struct ibv_mr *first;
+    do
         first = pin(rails, address, bytes, flags);
+    while (!first && errno == ENOMEM && regions_evict_oldest());
     if (!first)
         return NULL;
     struct region *region = memory_allocate(sizeof *region);
@@ -167,7 +177,7 @@ static unsigned flags_for(unsigned access)
 static struct region *register_anew(void *address, size_t bytes, unsigned flags)
 {
     struct range range = {(uintptr_t)address, (uintptr_t)address + bytes};
-    bool watched = settings.verbs_cache_entries && monitor_watch(range, forget);
+    bool watched = may_cache && monitor_watch(range, forget);
     struct region *region =
         create(address, bytes, watched ? flags | IBV_ACCESS_LOCAL_WRITE : flags);
     if (region && watched)
@@ -189,7 +199,10 @@ struct region *regions_acquire(void *address, size_t bytes, unsigned access, str
             forget(range);
         region = find(range, flags);
     }
-    if (region) {
+    bool adds_use = !region || !region->users;
+    if (adds_use && pinned_bytes(region ? region->range : range) > room_in_use) {
+        region = NULL;
+    } else if (region) {
         region_counts.hits++;
         if (!region->users)
             leave_idle(region);
@@ -201,7 +214,8 @@ struct region *regions_acquire(void *address, size_t bytes, unsigned access, str
         region_counts.refusals++;
         return NULL;
     }
-    region->users++;
+    if (!region->users++)
+        room_in_use -= pinned_bytes(region->range);
     *key = (struct region_key){.words[MAX_RAILS] = region->rail_count};
     for (int i = 0; i < region->rail_count; i++)
         key->words[i] = region->keys[i]->rkey;
@@ -213,6 +227,7 @@ void regions_release(struct region *region)
 {
     if (--region->users)
         return;
+    room_in_use += pinned_bytes(region->range);
     if (!region->cached) {
         destroy(region);
         return;
@@ -222,7 +237,7 @@ void regions_release(struct region *region)
     if (region->flags & IBV_ACCESS_REMOTE_WRITE)
         forget(region->range);
     while (idle_bytes > settings.verbs_cache_bytes)
-        evict_oldest();
+        regions_evict_oldest();
 }
 
 void regions_finish(void)

@@ -20,7 +20,7 @@ static void check_settings(void)
     settings_require_range(&settings.verbs_pkey, -1, UINT16_MAX);
     settings_require_range(&settings.verbs_service_level, 0, 15);
     settings_require_range(&settings.verbs_traffic_class, -1, UINT8_MAX);
-    settings_require_range(&settings.verbs_connections, 2, UINT16_MAX);
+    settings_require_range(&settings.verbs_connections, FEWEST_SLOTS, UINT16_MAX);
     settings_require_range(&settings.verbs_receive_buffers, 64, 16384);
     settings_require_range(&settings.verbs_rings, 0, 1024);
     settings_require_range(&settings.verbs_cache_entries, 0, 1 << 20);
@@ -54,6 +54,7 @@ static int verbs_open(void *address, char *why, size_t why_capacity)
         release_everything();
         return -1;
     }
+    regions_start();
     rails_start_watching();
     handshake_start_watching();
     memcpy(address, &own_address, sizeof own_address);
