@@ -1,9 +1,11 @@
 """Hosts that are reached through a remote shell."""
 
+import os
 import shutil
+import unittest
 from pathlib import Path
 
-from tests.support import MPIEXEC, mpiexec, run
+from tests.support import MPIEXEC, TOP, mpiexec, run
 
 from .jobs import FAKE_SSH, TestCase, actor, processes
 
@@ -75,3 +77,54 @@ class Remote(TestCase):
         for garbage in ["echo nonsense", "head -c 100000 /dev/zero"]:
             result = mpiexec("bash", "-c", f"{garbage} >&$PMI_FD; sleep 60")
             self.assert_fails(result, 1, "rank 0 sent a PMI request that is not supported")
+
+
+class RealSsh(TestCase):
+    """With a fan-out of 1 or 2, h5 is five or two logins away."""
+
+    CLUSTER = TOP / "tests/launch/ssh-cluster"
+    LAUNCH = [MPIEXEC, "--timeout", 60, "-hosts", "h1,h2,h3,h4,h5"]
+
+    @classmethod
+    def setUpClass(cls):
+        if os.geteuid() != 0 or not os.path.exists("/usr/sbin/sshd"):
+            raise unittest.SkipTest("needs sshd, and root")
+        trial = run("unshare", "--net", "--pid", "--mount-proc", "--fork", "true")
+        if trial.returncode:
+            raise unittest.SkipTest(f"no namespaces here: {trial.stderr.strip()}")
+
+    def launch(self, *command, fanout=2, around=(), **options):
+        return run(self.CLUSTER, *around, *self.LAUNCH, *command, timeout=90,
+                   env={"TERN_LAUNCH_FANOUT": str(fanout)}, **options)
+
+    def test_hosts_log_in_to_each_other_and_form_one_job(self):
+        script = 'echo from $(hostname) ${SSH_CLIENT%% *}; exec "$0"'
+        text = self.output(self.launch("sh", "-c", script, actor()))
+        self.assertEqual([r["host"] for r in self.whole_job(text)], [f"h{n}" for n in range(1, 6)])
+        callers = dict(line.split()[1:] for line in text.splitlines() if line.startswith("from"))
+        self.assertEqual(callers, {"h1": "192.0.2.100", "h2": "192.0.2.100", "h3": "192.0.2.1",
+                                   "h4": "192.0.2.1", "h5": "192.0.2.2"})
+
+    def test_bytes_and_status_pass_through_every_level(self):
+        data = bytes(range(256)) * 4096 + b"\n~.\n"
+        script = r"""case $PMI_RANK in
+            0) cat >&2 ;;
+            4) printf '%s\0' "$@" "$B" ;;
+        esac"""
+        result = self.launch("-x", b"B=" + b"".join(AWKWARD), "sh", "-c", script, "_", *AWKWARD,
+                             fanout=1, input=data, text=False)
+        self.assertEqual(self.output(result).split(b"\0")[:-1], [*AWKWARD, b"".join(AWKWARD)])
+        self.assertEqual(result.stderr, data)
+        self.assert_fails(self.launch(actor(), "exit", 4, 5), 5, r"rank 4 \(h5\)")
+
+    def test_nothing_is_left_when_mpiexec_is_killed(self):
+        script = r"""
+            exec 3< <(exec "$@")
+            for host in 1 2 3 4 5; do read -r -u 3 || exit 3; done
+            kill -KILL $!
+            for tries in {1..100}; do
+                grep -qsE '\((actor|mpiexec|ssh)\) [^Z]' /proc/[0-9]*/stat || exit 0
+                sleep 0.1
+            done
+            exit 4"""
+        self.output(self.launch(actor(), "hang", 4, around=["bash", "-c", script, "_"]))

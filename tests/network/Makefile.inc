@@ -2,6 +2,7 @@
 EXTRA_DIST += \
 	tests/network/cache.c \
 	tests/network/cm_strangers.c \
+	tests/network/exposure.c \
 	tests/network/guests.py \
 	tests/network/jobs.py \
 	tests/network/late_receiver.c \

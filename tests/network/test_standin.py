@@ -88,6 +88,11 @@ class Packets(unittest.TestCase):
         run(2, "late_receiver").passed()
 
 
+class Exposure(unittest.TestCase):
+    def test_peers_reach_only_sent_buffers_and_rings(self):
+        run(2, "exposure", STANDIN_IN_ORDER=1, TERN_VERBS_RINGS=16).passed()
+
+
 class Connections(unittest.TestCase):
     def test_a_cap_is_kept_by_evicting(self):
         for ranks, cap in ((10, 4), (5, 2)):
