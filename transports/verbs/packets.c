@@ -241,14 +241,19 @@ static NOINLINE void take_other(struct rail *rail, const struct ibv_wc *completi
         finish_work(work, succeeded);
 }
 
-ALWAYS_INLINE int poll_rail(struct rail *rail)
+static struct ibv_wc completions[POLL_BATCH];
+
+ALWAYS_INLINE bool is_packet(const struct ibv_wc *completion)
 {
-    static struct ibv_wc completions[POLL_BATCH];
-    int count = ibv_poll_cq(rail->cq, POLL_BATCH, completions);
-    if (unlikely(count < 0))
+    return completion->status == IBV_WC_SUCCESS && completion->opcode == IBV_WC_RECV;
+}
+
+static NOINLINE int take_completions(struct rail *rail, int count)
+{
+    if (count < 0)
         rail_failed(rail, "poll for completions", EIO);
     for (const struct ibv_wc *next = completions; next < completions + count; next++) {
-        if (likely(next->status == IBV_WC_SUCCESS && next->opcode == IBV_WC_RECV))
+        if (likely(is_packet(next)))
             take_packet(next);
         else
             take_other(rail, next);
@@ -259,15 +264,24 @@ ALWAYS_INLINE int poll_rail(struct rail *rail)
 static NOINLINE int poll_other_rails(void)
 {
     int events = 0;
-    for (struct rail *rail = rails + 1; rail < rails + rail_count; rail++)
-        events += rail->awaited ? poll_rail(rail) : 0;
+    for (struct rail *rail = rails + 1; rail < rails + rail_count; rail++) {
+        if (rail->awaited)
+            events += take_completions(rail, ibv_poll_cq(rail->cq, POLL_BATCH, completions));
+    }
     return events;
 }
 
 int packets_poll(void)
 {
     int events = rings_in_use ? rings_poll() : 0;
-    events += poll_rail(rails);
+    int count = ibv_poll_cq(rails->cq, POLL_BATCH, completions);
+    /* Where latency matters, packets come singly. */
+    if (count == 1 && likely(is_packet(completions))) {
+        take_packet(completions);
+        events++;
+    } else if (count) {
+        events += take_completions(rails, count);
+    }
     if (unlikely(rail_count > 1))
         events += poll_other_rails();
     if (unlikely(!TAILQ_EMPTY(&connections.chores)))
