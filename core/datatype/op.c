@@ -163,16 +163,25 @@ void op_apply(struct op *op, const void *left, void *right, int64_t count, struc
         reduce_staged(kernel, left, right, bytes, type);
 }
 
+/* The BLACS make and free an operator around each reduction, so one is kept out of the heap. */
+static struct op resident;
+static bool resident_is_taken;
+
 static void destroy_op(struct object *object)
 {
-    free(object);
+    if (object == &resident.object)
+        resident_is_taken = false;
+    else
+        free(object);
 }
 
 static int create(struct op model, struct op **op)
 {
     if (!model.function && !model.large_function)
         return error_raise(MPI_ERR_ARG, "user_fn is a null pointer");
-    *op = memory_duplicate(&model, sizeof model);
+    *op = resident_is_taken ? memory_allocate(sizeof model) : &resident;
+    resident_is_taken = true;
+    **op = model;
     object_create(&(*op)->object, OBJECT_OP, destroy_op);
     return MPI_SUCCESS;
 }
