@@ -7,7 +7,9 @@ mpiexec_SOURCES = \
 	tools/mpiexec/drop_in.c tools/mpiexec/drop_in.h \
 	tools/mpiexec/guard.c tools/mpiexec/guard.h \
 	tools/mpiexec/hosts.c tools/mpiexec/hosts.h \
+	tools/mpiexec/input.c tools/mpiexec/input.h \
 	tools/mpiexec/layout.c tools/mpiexec/layout.h \
+	tools/mpiexec/lifeline.c tools/mpiexec/lifeline.h \
 	tools/mpiexec/link.c tools/mpiexec/link.h \
 	tools/mpiexec/loop.c tools/mpiexec/loop.h \
 	tools/mpiexec/options.c tools/mpiexec/options.h \
@@ -20,7 +22,9 @@ mpiexec_SOURCES = \
 	tools/mpiexec/ranks.c tools/mpiexec/ranks.h \
 	tools/mpiexec/root.c tools/mpiexec/root.h \
 	tools/mpiexec/spawned.c tools/mpiexec/spawned.h \
+	tools/mpiexec/text.c tools/mpiexec/text.h \
 	tools/mpiexec/tree.c tools/mpiexec/tree.h \
+	tools/mpiexec/verdict.c tools/mpiexec/verdict.h \
 	tools/mpiexec/main.c
 mpiexec_LDADD = libneutral.la
 mpiexec_LDFLAGS = -Wl,--as-needed

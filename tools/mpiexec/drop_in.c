@@ -1,7 +1,8 @@
 /* Hands the loader the module of tools/drop-in, which does the work. */
 #include "tools/mpiexec/drop_in.h"
 
-#include <stdio.h>
+#include "tools/mpiexec/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,9 +17,8 @@ const char *drop_in_set_environment(void)
     const char *others = getenv("LD_AUDIT");
     if (others && strstr(others, module))
         return NULL;
-    char *list;
-    if (asprintf(&list, "%s%s%s", module, others && *others ? ":" : "", others ? others : "") < 0)
-        return module;
+    char *list =
+        others && *others ? text_format("%s:%s", module, others) : text_format("%s", module);
     setenv("LD_AUDIT", list, 1);
     free(list);
     return NULL;

@@ -1,8 +1,15 @@
-/* mpiexec: starts an MPI job. The root starts a proxy for each host, and each proxy its ranks. */
+/* mpiexec: starts an MPI job. A launch reads in this order:
+ *
+ *   options, hosts, layout   make the plan (for MPI_Comm_spawn, spawned replaces options)
+ *   root, tree, link         start a proxy for each host, and send it the plan
+ *   proxy, ranks, rank_exec  start that host's ranks; pmi_server introduces them to each other
+ *   input, output, verdict   at the root: the standard streams, and how the job ends
+ */
 #include "core/base/clock.h"
 #include "core/base/settings.h"
 #include "core/job/family.h"
 #include "tools/mpiexec/layout.h"
+#include "tools/mpiexec/lifeline.h"
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/proxy.h"
 #include "tools/mpiexec/rank_exec.h"
@@ -28,6 +35,21 @@ static int64_t nanoseconds(int64_t count, int64_t unit)
     return min64(max64(count, 0), INT32_MAX) * unit;
 }
 
+/* What neither the options nor the layout decide. */
+static void complete_plan(char *own_name)
+{
+    if (getentropy(&plan.id, sizeof plan.id) != 0 ||
+        getentropy(plan.secret, sizeof plan.secret) != 0)
+        err(1, "cannot get random bytes for the job's secret");
+    plan.answer_nanoseconds = nanoseconds(max64(settings.launch_seconds, 1), SECOND);
+    plan.grace_nanoseconds = nanoseconds(settings.grace_milliseconds, MILLISECOND);
+    for (char **variable = environ; *variable; variable++)
+        words_add(&plan.environment, *variable);
+    plan.proxy_path = realpath("/proc/self/exe", NULL);
+    if (!plan.proxy_path)
+        plan.proxy_path = own_name;
+}
+
 int main(int argc, char **argv)
 {
     fill_standard_descriptors();
@@ -47,15 +69,7 @@ int main(int argc, char **argv)
         options_parse(argc, argv);
     layout_job();
     spawned_hand_down();
-    if (getentropy(&plan.id, sizeof plan.id) != 0 ||
-        getentropy(plan.secret, sizeof plan.secret) != 0)
-        err(1, "cannot get random bytes for the job's secret");
-    plan.answer_nanoseconds = nanoseconds(max64(settings.launch_seconds, 1), SECOND);
-    plan.grace_nanoseconds = nanoseconds(settings.grace_milliseconds, MILLISECOND);
-    for (char **variable = environ; *variable; variable++)
-        words_add(&plan.environment, *variable);
-    plan.proxy_path = realpath("/proc/self/exe", NULL);
-    if (!plan.proxy_path)
-        plan.proxy_path = argv[0];
+    complete_plan(argv[0]);
+    lifeline_restore_errors();
     return root_run();
 }

@@ -6,6 +6,7 @@
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "tools/mpiexec/plan.h"
+#include "tools/mpiexec/text.h"
 
 #include <err.h>
 #include <getopt.h>
@@ -92,14 +93,6 @@ static const struct option spellings[] = {
     {0},
 };
 
-static char *join(const char *first, char between, const char *second)
-{
-    char *text;
-    if (asprintf(&text, "%s%c%s", first, between, second) < 0)
-        err(1, "asprintf");
-    return text;
-}
-
 static const char *second_argument(int argc, char **argv)
 {
     if (optind == argc)
@@ -115,7 +108,12 @@ static void add_variable(struct words *variables, const char *text, const char *
     if (strchr(text, '='))
         words_add(variables, text);
     else if (value)
-        words_add(variables, join(text, '=', value));
+        words_add(variables, text_format("%s=%s", text, value));
+}
+
+static void take_variable(struct words *variables, int argc, char **argv)
+{
+    add_variable(variables, optarg, strchr(optarg, '=') ? NULL : second_argument(argc, argv));
 }
 
 static hwloc_obj_type_t parse_object(const char *name, const char *option)
@@ -194,8 +192,7 @@ static void take_job_option(int option, int argc, char **argv)
         options.ranks_per_host = parse_count(optarg, "-ppn");
         break;
     case JOB_VARIABLE:
-        add_variable(&plan.variables, optarg,
-                     strchr(optarg, '=') ? NULL : second_argument(argc, argv));
+        take_variable(&plan.variables, argc, argv);
         break;
     case 'x':
         add_variable(&plan.variables, optarg, getenv(optarg));
@@ -218,7 +215,7 @@ static void take_job_option(int option, int argc, char **argv)
     case PROFILE:
         words_add(&plan.variables, "TERN_PROFILE=1");
         if (optarg)
-            words_add(&plan.variables, join("TERN_PROFILE_SVG", '=', optarg));
+            words_add(&plan.variables, text_format("TERN_PROFILE_SVG=%s", optarg));
         break;
     case TIMEOUT:
         options.timeout_seconds = parse_count(optarg, "--timeout");
@@ -260,10 +257,9 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
         else if (option == 'f')
             hosts_add_file(hosts, optarg);
         else if (option == WORKING_DIRECTORY)
-            program->directory = *optarg == '/' || !here ? optarg : join(here, '/', optarg);
+            program->directory = here ? path_within(here, optarg) : optarg;
         else if (option == PROGRAM_VARIABLE)
-            add_variable(&program->variables, optarg,
-                         strchr(optarg, '=') ? NULL : second_argument(argc, argv));
+            take_variable(&program->variables, argc, argv);
         else
             take_job_option(option, argc, argv);
     }

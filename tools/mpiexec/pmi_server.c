@@ -7,6 +7,7 @@
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/plan.h"
 #include "tools/mpiexec/proxy.h"
+#include "tools/mpiexec/text.h"
 
 #include <err.h>
 #include <inttypes.h>
@@ -90,14 +91,11 @@ static void write_replies(void *context)
 
 static PRINTF(2, 3) void reply(struct pmi_client *client, const char *format, ...)
 {
-    char *line;
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&line, format, arguments);
+    char *line = text_format_list(format, arguments);
     va_end(arguments);
-    if (length < 0)
-        err(1, "vasprintf");
-    buffer_append(&client->out, line, (size_t)length);
+    buffer_append_text(&client->out, line);
     free(line);
     write_replies(client);
 }

@@ -1,19 +1,16 @@
-/* Reads a spawning process's request, and keeps the lifeline to it. */
+/* Reads a spawning process's request, and the variables that its job has handed down. */
 #include "tools/mpiexec/spawned.h"
 
 #include "core/base/memory.h"
 #include "core/job/family.h"
-#include "tools/mpiexec/loop.h"
+#include "tools/mpiexec/lifeline.h"
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/plan.h"
+#include "tools/mpiexec/text.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define SLOTS_VARIABLE "MPIEXEC_SLOTS"
@@ -25,24 +22,10 @@ enum {
     MOST_SLOTS_TEXT = 100 * 1000 /* the kernel refuses a variable of 128 KiB */
 };
 
-static int lifeline = -1;
-static bool may_be_orphaned;
-static int standard_error = -1;
-
 static int number_in(const char *variable, int otherwise)
 {
     const char *text = getenv(variable);
     return text ? (int)min64(max64(strtol(text, NULL, 10), 0), PLAN_MAX_RANKS) : otherwise;
-}
-
-static char *path_within(const char *directory, const char *name)
-{
-    char *path;
-    if (*name == '/')
-        return memory_string(name);
-    if (asprintf(&path, "%s/%s", directory, name) < 0)
-        err(1, "asprintf");
-    return path;
 }
 
 static char *program_within(const char *directory, const char *name)
@@ -111,15 +94,8 @@ static void inherit_from_job(void)
 
 void spawned_parse(int count, char **words)
 {
-    if (count < 2 || fcntl(LIFELINE_FD, F_SETFD, FD_CLOEXEC) != 0)
+    if (count < 2 || !lifeline_take())
         errx(STATUS_USAGE, SPAWNED_OPTION " is for MPI_Comm_spawn");
-    lifeline = LIFELINE_FD;
-    may_be_orphaned = true;
-    syscall(SYS_close_range, LIFELINE_FD + 1, UINT_MAX, 0);
-    /* Until the layout is done, a complaint is the cause of the caller's error. */
-    standard_error = dup(STDERR_FILENO);
-    dup2(lifeline, STDERR_FILENO);
-
     options_preset(count);
     options.is_spawned = true;
     options.slots_taken = (int)strtol(words[0], NULL, 10);
@@ -132,72 +108,23 @@ void spawned_parse(int count, char **words)
         next += parse_program(count - next, words + next, here);
 }
 
-static void hand_down(const char *name, const char *value)
-{
-    char *variable;
-    if (asprintf(&variable, "%s=%s", name, value) < 0)
-        err(1, "asprintf");
-    words_add(&plan.variables, variable);
-}
-
-static void hand_down_number(const char *name, int64_t value)
-{
-    char text[24];
-    snprintf(text, sizeof text, "%lld", (long long)value);
-    hand_down(name, text);
-}
-
 void spawned_hand_down(void)
 {
     struct buffer slots = {0};
     const struct host_list *list = &options.universe;
     for (int i = 0; i < list->count && slots.length < MOST_SLOTS_TEXT; i++) {
-        char entry[300];
-        snprintf(entry, sizeof entry, "%s:%d,", list->entries[i].name, list->entries[i].slots);
+        char *entry = text_format("%s:%d,", list->entries[i].name, list->entries[i].slots);
         buffer_append_text(&slots, entry);
+        free(entry);
     }
-    buffer_append(&slots, "", 1);
-    hand_down(SLOTS_VARIABLE, slots.data);
+    words_add(&plan.variables, text_format(SLOTS_VARIABLE "=%.*s", (int)slots.length, slots.data));
     buffer_free(&slots);
-    hand_down_number(TAKEN_VARIABLE, (int64_t)options.slots_taken + plan.size);
-    hand_down_number(LAUNCHER_VARIABLE, plan.launcher);
-    hand_down(SHELL_VARIABLE, plan.remote_shell);
-    if (options.is_spawned) {
-        dup2(standard_error, STDERR_FILENO);
-        descriptor_close(&standard_error);
-    } else {
+    words_add(&plan.variables, text_format(TAKEN_VARIABLE "=%d", options.slots_taken + plan.size));
+    words_add(&plan.variables, text_format(LAUNCHER_VARIABLE "=%d", plan.launcher));
+    words_add(&plan.variables, text_format(SHELL_VARIABLE "=%s", plan.remote_shell));
+    if (!options.is_spawned) {
         /* A spawned rank may itself have started this mpiexec. */
         unsetenv(PARENT_PORT_VARIABLE);
         unsetenv(FAMILY_VARIABLE);
     }
-}
-
-static void (*on_orphaned)(void);
-
-static void hear_parent(UNUSED void *context)
-{
-    char farewell;
-    may_be_orphaned = false;
-    if (read(lifeline, &farewell, 1) != 1)
-        on_orphaned();
-}
-
-void spawned_watch(void (*orphaned)(void))
-{
-    on_orphaned = orphaned;
-    if (may_be_orphaned)
-        loop_want(&lifeline, POLLIN, hear_parent, NULL);
-}
-
-bool spawned_explain(const char *text, size_t bytes)
-{
-    return may_be_orphaned && send(lifeline, text, bytes, MSG_NOSIGNAL) >= 0 &&
-           send(lifeline, "\n", 1, MSG_NOSIGNAL) >= 0;
-}
-
-void spawned_report(int status, bool was_ended)
-{
-    struct spawn_verdict verdict = {.status = (uint8_t)status, .was_ended = was_ended};
-    if (lifeline >= 0)
-        send(lifeline, &verdict, sizeof verdict, MSG_NOSIGNAL);
 }

@@ -8,13 +8,3 @@ void spawned_parse(int count, char **words);
 
 /* After layout_job: tells the ranks where and how the jobs that they spawn can run. */
 void spawned_hand_down(void);
-
-/* The others do nothing in a job that the user started. */
-
-/* Calls `orphaned` if the spawning process dies. */
-void spawned_watch(void (*orphaned)(void));
-
-/* Passes on why the job cannot start. Returns false if there is no spawning process to take it. */
-bool spawned_explain(const char *text, size_t bytes);
-
-void spawned_report(int status, bool was_ended);

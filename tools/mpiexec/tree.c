@@ -5,6 +5,7 @@
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/plan.h"
 #include "tools/mpiexec/proxy.h"
+#include "tools/mpiexec/text.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -74,11 +75,8 @@ static void become_remote_shell(const char *host)
     for (const char *next = plan.proxy_path; *next; next++)
         buffer_append(&command, *next == '\'' ? "'\\''" : next, *next == '\'' ? 4 : 1);
     buffer_append(&command, "' " PROXY_OPTION, sizeof "' " PROXY_OPTION);
-    struct buffer script = {0};
-    buffer_append_text(&script, "exec ");
-    buffer_append_text(&script, plan.remote_shell);
-    buffer_append(&script, " \"$@\"", sizeof " \"$@\"");
-    execl("/bin/sh", "sh", "-c", script.data, "mpiexec", host, command.data, (char *)NULL);
+    char *script = text_format("exec %s \"$@\"", plan.remote_shell);
+    execl("/bin/sh", "sh", "-c", script, "mpiexec", host, command.data, (char *)NULL);
 }
 
 static _Noreturn void become_child(const struct host *host, int link_fd)

@@ -1,0 +1,27 @@
+/* Formats strings. */
+#include "tools/mpiexec/text.h"
+
+#include <err.h>
+#include <stdio.h>
+
+char *text_format_list(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        err(1, "vasprintf");
+    return text;
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *path_within(const char *directory, const char *name)
+{
+    return *name == '/' ? text_format("%s", name) : text_format("%s/%s", directory, name);
+}
