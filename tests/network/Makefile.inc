@@ -6,8 +6,10 @@ EXTRA_DIST += \
 	tests/network/guests.py \
 	tests/network/jobs.py \
 	tests/network/late_receiver.c \
+	tests/network/local_strangers.c \
 	tests/network/pattern.h \
 	tests/network/strangers.c \
+	tests/network/test_local.py \
 	tests/network/test_standin.py \
 	tests/network/test_tcp.py \
 	tests/network/traffic.c \

@@ -84,6 +84,10 @@ class Packets(unittest.TestCase):
     def test_a_computing_receiver_holds_no_sender_up(self):
         run(2, "traffic", "a_send_completes_while_the_receiver_computes").passed()
 
+    def test_scattered_data_is_pipelined_and_never_pinned(self):
+        job = run(2, "traffic", "a_large_strided_message_arrives").passed()
+        self.assertEqual(job.counts("moved # bytes") + job.counts("# misses"), [0] * 4)
+
     def test_buffered_sends_outlive_an_early_finalize(self):
         run(2, "late_receiver").passed()
 
@@ -99,6 +103,10 @@ class Connections(unittest.TestCase):
             job = all_pairs(ranks, TERN_VERBS_CONNECTIONS=cap).passed()
             self.assertEqual(max(job.counts(r"\(# at once")), cap)
             self.assertGreater(sum(job.counts("at once, # evicted")), 0)
+
+    def test_alltoall_keeps_to_a_cap_of_4(self):
+        job = run(10, "traffic", "alltoall_of_large_blocks", TERN_VERBS_CONNECTIONS=4).passed()
+        self.assertEqual(max(job.counts(r"\(# at once")), 4)
 
     def test_eviction_with_rings_and_stripes(self):
         run(5, "traffic", TERN_VERBS_CONNECTIONS=2, STANDIN_IN_ORDER=1, STANDIN_DEVICES=2).passed()
@@ -194,6 +202,13 @@ class Ports(unittest.TestCase):
         job = all_pairs(2, STANDIN_DEVICES=2, STANDIN_SUBNETS=2).passed()
         first_ports = re.findall(r"(standin_\d):1 moved \d+ bytes by RDMA, standin", job.output)
         self.assertEqual(sorted(first_ports), ["standin_0", "standin_1"])
+
+    def test_a_slower_port_is_left_unused(self):
+        job = large_messages(STANDIN_DEVICES=2, STANDIN_SLOW_DEVICE=0).passed()
+        self.assertEqual(set(re.findall(r"standin_\d", job.output)), {"standin_1"})
+
+    def test_a_setting_picks_the_partition(self):
+        self.assertEqual(all_pairs(2, TERN_VERBS_PKEY=1).passed().counts("verbs to #"), [1, 1])
 
     def test_a_setting_picks_the_port(self):
         job = large_messages(STANDIN_DEVICES=3, TERN_VERBS_PORTS="STANDIN_2:1").passed()

@@ -59,6 +59,36 @@ static void all_pairs_exchange_once(void)
     exchange_with_all(1000);
 }
 
+static void alltoall_of_large_blocks(void)
+{
+    const size_t bytes = 70000;
+    char *out = malloc(size * bytes);
+    char *in = malloc(size * bytes);
+    for (int peer = 0; peer < size; peer++)
+        pattern_fill(out + peer * bytes, bytes, rank * size + peer);
+    MPI_Alltoall(out, (int)bytes, MPI_BYTE, in, (int)bytes, MPI_BYTE, MPI_COMM_WORLD);
+    for (int peer = 0; peer < size; peer++)
+        CHECK_EQUAL(pattern_count_wrong(in + peer * bytes, bytes, peer * size + rank), 0);
+    free(in);
+    free(out);
+}
+
+static void a_large_strided_message_arrives(void)
+{
+    static unsigned char buffer[LARGEST];
+    MPI_Datatype even_bytes;
+    MPI_Type_vector(LARGEST / 2, 1, 2, MPI_BYTE, &even_bytes);
+    MPI_Type_commit(&even_bytes);
+    pattern_fill(buffer, LARGEST, rank);
+    if (rank == 0)
+        MPI_Send(buffer, 1, even_bytes, 1, 0, MPI_COMM_WORLD);
+    if (rank == 1)
+        MPI_Recv(buffer, 1, even_bytes, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < LARGEST && rank == 1; i++)
+        CHECK_EQUAL(buffer[i], pattern_at(i, i % 2));
+    MPI_Type_free(&even_bytes);
+}
+
 /* Mostly small ones, which earn a ring. Pauses make the receiver sleep and recall it. */
 static void mixed_sizes_keep_their_order(void)
 {
@@ -232,6 +262,7 @@ static void two_ranks_talk_until_the_link_dies(void)
 RUN_TESTS(TEST(all_pairs_exchange_every_size), TEST(mixed_sizes_keep_their_order),
           TEST(all_flood_a_computing_rank), TEST(large_messages_arrive),
           SLOW_TEST(a_send_completes_while_the_receiver_computes),
+          SLOW_TEST(alltoall_of_large_blocks), SLOW_TEST(a_large_strided_message_arrives),
           SLOW_TEST(all_pairs_exchange_once), SLOW_TEST(all_flood_a_rank_stopped_for_3_seconds),
           SLOW_TEST(all_flood_a_rank_stopped_for_30_seconds),
           SLOW_TEST(ranks_connect_beside_idle_registrations),

@@ -66,6 +66,7 @@ static __attribute__((constructor)) void read_options(void)
         .most_inline = number_from("STANDIN_INLINE", MAX_INLINE),
         .cut_after = number_from("STANDIN_CUT_AFTER", 0),
         .isolated_device = number_from("STANDIN_ISOLATED_DEVICE", -1),
+        .slow_device = number_from("STANDIN_SLOW_DEVICE", -1),
         .arp_timeouts = number_from("STANDIN_ARP_TIMEOUTS", 0),
         .subnets = number_from("STANDIN_SUBNETS", 1),
         .old_kernel = number_from("STANDIN_OLD_KERNEL", 0),
@@ -207,7 +208,7 @@ EXPORT int ibv_query_port(struct ibv_context *context, uint8_t port,
         .pkey_tbl_len = 4,
         .lid = lid_of(context),
         .active_width = 2,
-        .active_speed = 32,
+        .active_speed = context_of(context)->device == options.slow_device ? 16 : 32,
         .link_layer = IBV_LINK_LAYER_INFINIBAND,
     };
     return strikes(__func__) ? errno : 0;

@@ -30,6 +30,7 @@ extern struct options {
     int most_inline;
     int cut_after;
     int isolated_device;
+    int slow_device;
     int arp_timeouts;
     int subnets;
     bool in_order;

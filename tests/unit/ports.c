@@ -1,7 +1,7 @@
 /* The choice of GIDs and paths, on ports that soft-RoCE cannot show. */
 #include "core/base/settings.h"
 #include "transports/ip.h"
-#include "transports/verbs/rails.h"
+#include "transports/verbs/lane.h"
 
 #include <arpa/inet.h>
 #include <setjmp.h>
@@ -83,6 +83,15 @@ static void roce_paths_follow_the_settings(UNUSED void **state)
     assert_int_equal(path.sl, 5);
 }
 
+static void the_mtu_is_the_smaller_of_the_ports_and_the_setting(UNUSED void **state)
+{
+    struct rail rail = {.port.attributes.active_mtu = IBV_MTU_2048};
+    struct lane lane = {.rail = &rail, .qp = &(struct ibv_qp){0}};
+    assert_int_equal(lane_address(&lane).mtu, IBV_MTU_2048);
+    settings.verbs_mtu = 512;
+    assert_int_equal(lane_address(&lane).mtu, IBV_MTU_512);
+}
+
 static void lists_of_names_take_spaces_case_and_patterns(UNUSED void **state)
 {
     assert_int_equal(name_list_find(" ib0 ,, ETH*\r\n", "eth1"), 1);
@@ -99,6 +108,7 @@ int main(void)
         cmocka_unit_test(different_kinds_make_no_pair),
         cmocka_unit_test(infiniband_adds_a_global_header_only_where_needed),
         cmocka_unit_test(roce_paths_follow_the_settings),
+        cmocka_unit_test(the_mtu_is_the_smaller_of_the_ports_and_the_setting),
         cmocka_unit_test(lists_of_names_take_spaces_case_and_patterns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
