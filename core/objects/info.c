@@ -145,8 +145,8 @@ int info_free(struct info **info)
 
 static int check_key(const char *key)
 {
-    if (!key || !*key)
-        return error_raise(MPI_ERR_INFO_KEY, "the key is %s", key ? "empty" : "a null pointer");
+    if (!*key)
+        return error_raise(MPI_ERR_INFO_KEY, "the key is empty");
     if (strnlen(key, MPI_MAX_INFO_KEY) == MPI_MAX_INFO_KEY)
         return error_raise(MPI_ERR_INFO_KEY, "the key is longer than %d characters",
                            MPI_MAX_INFO_KEY - 1);
@@ -156,8 +156,6 @@ static int check_key(const char *key)
 int info_set(struct info *info, const char *key, const char *value)
 {
     TRY(check_key(key));
-    if (!value)
-        return error_raise(MPI_ERR_INFO_VALUE, "the value is a null pointer");
     if (strnlen(value, MPI_MAX_INFO_VAL + 1) > MPI_MAX_INFO_VAL)
         return error_raise(MPI_ERR_INFO_VALUE, "the value is longer than %d characters",
                            MPI_MAX_INFO_VAL);

@@ -139,6 +139,48 @@ static void await_a_generalized_request(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/* Each of nine ranks waits in its own way for others, which never oblige. */
+static void wait_in_every_way(void)
+{
+    MPI_Win window;
+    MPI_File file;
+    MPI_Group group;
+    MPI_Request requests[2];
+    MPI_Comm comm;
+    MPI_Comm_dup(WORLD, &comm);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, WORLD, &window);
+    MPI_File_open(WORLD, "file", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_Comm_group(WORLD, &group);
+    requests[0] = MPI_REQUEST_NULL;
+    if (rank == 0)
+        MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm, MPI_STATUS_IGNORE);
+    if (rank == 1)
+        MPI_Win_start(group, 0, window);
+    if (rank == 2)
+        MPI_Comm_idup(WORLD, &comm, requests);
+    if (rank == 3)
+        MPI_File_iwrite_all(file, data, 1, MPI_BYTE, requests);
+    if (rank == 4)
+        MPI_Isendrecv(data, 1, MPI_BYTE, 5, 1, data + 1, 1, MPI_BYTE, 5, 2, WORLD, requests);
+    if (rank == 5) {
+        MPI_Precv_init(data, 1, 1, MPI_BYTE, 6, 3, WORLD, MPI_INFO_NULL, requests);
+        MPI_Start(requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
+    if (rank == 6) {
+        MPI_Irecv(data, 1, MPI_BYTE, 7, 4, WORLD, &requests[0]);
+        MPI_Irecv(data + 1, 1, MPI_BYTE, 7, 4, WORLD, &requests[1]);
+        MPI_Waitany(2, requests, &(int){0}, MPI_STATUS_IGNORE);
+    }
+    if (rank >= 7) {
+        MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
+        MPI_Bsend(data, sizeof data, MPI_BYTE, 0, 5, WORLD);
+    }
+    if (rank == 7)
+        MPI_Buffer_flush();
+    MPI_Wait(requests, MPI_STATUS_IGNORE);
+}
+
 static void overfill_a_buffer(void)
 {
     if (rank == 0)
@@ -165,6 +207,7 @@ int main(int argc, char **argv)
         {"funneled", send_first_beside_a_thread},
         {"tag", mistake_the_tag},
         {"mismatch", mismatch_collectives},
+        {"various", wait_in_every_way},
         {"compute", compute},
         {"stop", stop},
         {"thread", wait_for_a_thread},

@@ -27,6 +27,7 @@ class Proofs(jobs.TestCase):
             for name in "send", "tag", "mismatch":
                 cls.start((name, transport), *two_ranks(transport, name))
         cls.start("funneled", *two_ranks("shm", "funneled"))
+        cls.start("various", *mpiexec("-n", 9, *stuck("various")))
         cls.start("crowd", *mpiexec("-n", 40, *stuck("mismatch")))
         cls.start("kept", *mpiexec("-n", 2, *stuck("tag")), TERN_KEEP_DEADLOCKED="1")
 
@@ -50,6 +51,21 @@ class Proofs(jobs.TestCase):
         for report in self.reports("mismatch"):
             self.assertIn("rank 0: in MPI_Barrier", report)
             self.assertIn("rank 1: in MPI_Allreduce", report)
+
+    def test_each_kind_of_wait_is_described(self):
+        report = self.report("various", 1)
+        for rank, awaited in enumerate([
+            "a message from any rank, any tag, on an unnamed communicator of 9 ranks",
+            "MPI_Win_post from rank 0 in a window",
+            "the other ranks to call MPI_Comm_idup",
+            'the other ranks, in a collective access to "file"',
+            "a message from rank 5, tag 2",
+            "a partitioned transfer with rank 6, tag 3",
+            r"a message from rank 7, tag 4.* \(or another of 2 requests\)",
+            "buffered sends to be received",
+            ".*buffered",
+        ]):
+            self.assertRegex(report, rf"rank {rank} \(\S+\) waits for {awaited}")
 
     def test_a_thread_that_may_not_call_mpi_is_no_excuse(self):
         self.assertIn("mpiexec: deadlock", self.report("funneled", 1))

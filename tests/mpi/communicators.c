@@ -1,6 +1,6 @@
 /* Groups, and the ways to make a communicator.
  * ranks: 1 2 5 */
-#include "harness.h"
+#include "hints.h"
 
 enum {
     MAX_RANKS = 64
@@ -229,9 +229,65 @@ static void bad_arguments_give_their_classes(void)
     MPI_Group_free(&world);
 }
 
+static void hints_are_kept_but_not_copied(void)
+{
+    MPI_Info info = info_with("mpi_assert_no_any_tag", "true");
+    MPI_Comm comm;
+    MPI_Comm copy;
+    MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "system,mpi:alloc_mem");
+    MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &comm);
+    MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "cuda");
+    MPI_Comm_set_info(comm, info);
+    MPI_Info_free(&info);
+    MPI_Comm_get_info(comm, &info);
+    CHECK_INFO(info, "mpi_assert_no_any_tag", "true");
+    CHECK_INFO(info, "mpi_assert_no_any_source", "false");
+    CHECK_INFO(info, "mpi_assert_memory_alloc_kinds", "system,mpi:alloc_mem");
+    MPI_Info_free(&info);
+    MPI_Comm_dup(comm, &copy);
+    MPI_Comm_get_info(copy, &info);
+    CHECK_INFO(info, "mpi_assert_no_any_tag", "false");
+    MPI_Info_free(&info);
+    MPI_Comm_free(&copy);
+    MPI_Comm_free(&comm);
+}
+
+static void two_groups_form_an_intercommunicator(void)
+{
+    SKIP_IF(size < 2, "needs two ranks");
+    MPI_Group all;
+    MPI_Group sides[2];
+    MPI_Comm inter;
+    MPI_Comm narrowed;
+    int answer;
+    MPI_Comm_group(MPI_COMM_WORLD, &all);
+    MPI_Group_incl(all, 1, &(int){0}, &sides[0]);
+    MPI_Group_excl(all, 1, &(int){0}, &sides[1]);
+    MPI_Intercomm_create_from_groups(sides[rank > 0], 0, sides[rank == 0], 0, "sides",
+                                     MPI_INFO_NULL, MPI_ERRORS_RETURN, &inter);
+    MPI_Comm_test_inter(inter, &answer);
+    CHECK(answer);
+    MPI_Comm_compare(inter, MPI_COMM_WORLD, &answer);
+    CHECK_EQUAL(answer, MPI_UNEQUAL);
+    MPI_Comm_create(inter, sides[rank > 0], &narrowed);
+    MPI_Allreduce(&(int){1}, &answer, 1, MPI_INT, MPI_SUM, narrowed);
+    CHECK_EQUAL(answer, rank == 0 ? size - 1 : 1);
+    CHECK_ERROR(MPI_Comm_create(inter, all, &(MPI_Comm){0}), MPI_ERR_GROUP);
+    CHECK_ERROR(MPI_Scan(&rank, &answer, 1, MPI_INT, MPI_SUM, inter), MPI_ERR_COMM);
+    expect_errors();
+    CHECK_ERROR(MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_NULL, 0, 0, &(MPI_Comm){0}),
+                MPI_ERR_COMM);
+    MPI_Comm_free(&narrowed);
+    MPI_Comm_free(&inter);
+    MPI_Group_free(&sides[0]);
+    MPI_Group_free(&sides[1]);
+    MPI_Group_free(&all);
+}
+
 RUN_TESTS(TEST(group_operations_equal_those_on_lists), TEST(ranges_run_in_both_directions),
           TEST(splits_order_by_key_and_then_by_rank), TEST(communicators_are_made_of_groups),
           TEST(a_shared_split_has_the_ranks_of_this_host),
           TEST(an_intercommunicator_is_copied_split_and_merged),
           TEST(a_freed_communicator_still_completes_its_requests),
-          TEST(bad_arguments_give_their_classes))
+          TEST(bad_arguments_give_their_classes), TEST(hints_are_kept_but_not_copied),
+          TEST(two_groups_form_an_intercommunicator))

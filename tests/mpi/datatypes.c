@@ -164,10 +164,113 @@ static void bad_arguments_give_their_classes(void)
     CHECK(position == 2 && room[2] == 0);
 }
 
+static void a_resized_type_has_two_kinds_of_bounds(void)
+{
+    MPI_Datatype block;
+    MPI_Datatype resized;
+    MPI_Aint lb;
+    MPI_Aint extent;
+    MPI_Type_create_hindexed_block(1, 2, (MPI_Aint[]){12}, MPI_INT, &block);
+    MPI_Type_create_resized(block, -4, 40, &resized);
+    MPI_Type_get_extent(resized, &lb, &extent);
+    CHECK(lb == -4 && extent == 40);
+    MPI_Type_get_true_extent(resized, &lb, &extent);
+    CHECK(lb == 12 && extent == 8);
+    CHECK_EQUAL(MPI_Aint_diff(MPI_Aint_add(lb, 5), extent), 9);
+    MPI_Type_free(&resized);
+    MPI_Type_free(&block);
+}
+
+static void large_counts_come_back_only_through_the_large_calls(void)
+{
+    expect_errors();
+    MPI_Datatype type;
+    MPI_Datatype old;
+    MPI_Count lengths[4];
+    MPI_Count counts[3];
+    int combiner;
+    int unused;
+    MPI_Type_vector_c(3, 2, 1LL << 33, MPI_CHAR, &type);
+    CHECK_ERROR(MPI_Type_get_envelope(type, &unused, &unused, &unused, &combiner), MPI_ERR_TYPE);
+    MPI_Type_get_envelope_c(type, lengths, lengths + 1, lengths + 2, lengths + 3, &combiner);
+    CHECK(combiner == MPI_COMBINER_VECTOR && lengths[0] == 0 && lengths[2] == 3 && lengths[3] == 1);
+    CHECK_ERROR(MPI_Type_get_contents_c(type, 0, 0, 2, 1, NULL, NULL, counts, &old), MPI_ERR_ARG);
+    MPI_Type_get_contents_c(type, 0, 0, 3, 1, NULL, NULL, counts, &old);
+    CHECK(counts[0] == 3 && counts[1] == 2 && counts[2] == 1LL << 33 && old == MPI_CHAR);
+    CHECK_ERROR(MPI_Type_get_contents_c(old, 0, 0, 0, 0, NULL, NULL, NULL, NULL), MPI_ERR_TYPE);
+    MPI_Type_free(&type);
+}
+
+static void unpacking_undoes_packing_within_the_room_given(void)
+{
+    expect_errors();
+    char packed[16];
+    int values[2] = {0};
+    int bytes;
+    int position = 0;
+    MPI_Pack_size(2, MPI_INT, MPI_COMM_SELF, &bytes);
+    MPI_Pack((int[]){7, 8}, 2, MPI_INT, packed, bytes, &position, MPI_COMM_SELF);
+    position = 0;
+    for (int i = 1; i >= 0; i--)
+        MPI_Unpack(packed, bytes, &position, &values[i], 1, MPI_INT, MPI_COMM_SELF);
+    CHECK(values[0] == 8 && values[1] == 7 && position == bytes);
+    CHECK_ERROR(MPI_Unpack(packed, bytes, &position, values, 1, MPI_INT, MPI_COMM_SELF),
+                MPI_ERR_TRUNCATE);
+    CHECK_ERROR(MPI_Unpack(packed, bytes, &(int){-1}, values, 1, MPI_INT, MPI_COMM_SELF),
+                MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Unpack(NULL, bytes, &(int){0}, values, 1, MPI_INT, MPI_COMM_SELF), MPI_ERR_ARG);
+    MPI_Pack_size(1 << 30, MPI_INT, MPI_COMM_SELF, &bytes);
+    CHECK_EQUAL(bytes, MPI_UNDEFINED);
+    CHECK_ERROR(MPI_Pack_size_c(INT64_MAX, MPI_INT, MPI_COMM_SELF, &(MPI_Count){0}), MPI_ERR_COUNT);
+}
+
+static void external32_holds_a_long_double_as_binary128(void)
+{
+    const unsigned char expected[16] = {0xc0, 0x00, 0x40};
+    unsigned char packed[16];
+    long double value = -2.5L;
+    MPI_Pack_external("external32", &value, 1, MPI_LONG_DOUBLE, packed, 16, &(MPI_Aint){0});
+    CHECK(memcmp(packed, expected, 16) == 0);
+    value = 0;
+    MPI_Unpack_external("external32", packed, 16, &(MPI_Aint){0}, &value, 1, MPI_LONG_DOUBLE);
+    CHECK(value == -2.5L);
+    expect_errors();
+    CHECK_ERROR(MPI_Pack_external_size("external64", 1, MPI_INT, &(MPI_Aint){0}),
+                MPI_ERR_UNSUPPORTED_DATAREP);
+}
+
+static int make_darray(int own_rank, int items, int distribution, int block, int processes)
+{
+    return MPI_Type_create_darray(2, own_rank, 1, &items, &distribution, &block, &processes,
+                                  MPI_ORDER_C, MPI_INT, &(MPI_Datatype){0});
+}
+
+static void impossible_arrays_are_refused(void)
+{
+    expect_errors();
+    MPI_Datatype type;
+    int one = 1;
+    int zero = 0;
+    CHECK_ERROR(make_darray(2, 8, MPI_DISTRIBUTE_BLOCK, 4, 2), MPI_ERR_ARG);
+    CHECK_ERROR(make_darray(0, -8, MPI_DISTRIBUTE_BLOCK, 4, 2), MPI_ERR_ARG);
+    CHECK_ERROR(make_darray(0, 8, 9999, 4, 2), MPI_ERR_ARG);
+    CHECK_ERROR(make_darray(0, 8, MPI_DISTRIBUTE_BLOCK, 3, 2), MPI_ERR_ARG);
+    CHECK_ERROR(make_darray(0, 8, MPI_DISTRIBUTE_BLOCK, 4, 3), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_create_subarray(0, &one, &one, &zero, MPI_ORDER_C, MPI_INT, &type),
+                MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_create_subarray(1, &one, &one, &zero, 9999, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(
+        MPI_Type_create_struct(1, &one, &(MPI_Aint){0}, &(MPI_Datatype){MPI_DATATYPE_NULL}, &type),
+        MPI_ERR_TYPE);
+}
+
 RUN_TESTS(TEST(negative_and_zero_strides_reverse_and_repeat),
           TEST(absolute_addresses_work_from_the_bottom),
           TEST(contents_outlive_the_types_that_they_name), TEST(a_huge_vector_needs_no_memory),
           TEST(packed_data_is_sent_and_external32_is_big_endian),
           TEST(the_16_bit_reals_of_the_mpich_abi_are_reduced),
           TEST(uncommitted_and_freed_types_are_named_as_such),
-          TEST(bad_arguments_give_their_classes))
+          TEST(bad_arguments_give_their_classes), TEST(a_resized_type_has_two_kinds_of_bounds),
+          TEST(large_counts_come_back_only_through_the_large_calls),
+          TEST(unpacking_undoes_packing_within_the_room_given),
+          TEST(external32_holds_a_long_double_as_binary128), TEST(impossible_arrays_are_refused))

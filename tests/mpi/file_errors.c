@@ -1,6 +1,7 @@
 /* Opening, sizing and closing files, and the error class of each thing that can go wrong.
  * ranks: 1 3 */
 #include "files.h"
+#include "hints.h"
 
 #include <signal.h>
 #include <sys/resource.h>
@@ -128,7 +129,54 @@ static void a_short_write_is_not_taken_for_success(void)
     MPI_File_close(&file);
 }
 
+static void a_file_tells_how_it_was_opened(void)
+{
+    MPI_File file = open_scratch(MPI_MODE_RDWR);
+    MPI_Group group;
+    MPI_Info info;
+    int answer;
+    MPI_File_get_amode(file, &answer);
+    CHECK_EQUAL(answer, MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE);
+    MPI_File_get_group(file, &group);
+    MPI_Group_size(group, &answer);
+    CHECK_EQUAL(answer, size);
+    MPI_Group_free(&group);
+    MPI_File_set_atomicity(file, true);
+    MPI_File_get_atomicity(file, &answer);
+    CHECK(answer);
+    set_hint(file, "cb_buffer_size", "65536");
+    MPI_File_get_info(file, &info);
+    CHECK_INFO(info, "cb_buffer_size", "65536");
+    CHECK_INFO(info, "filename", path);
+    MPI_Info_free(&info);
+    MPI_File_close(&file);
+}
+
+static void impossible_modes_and_views_are_refused(void)
+{
+    MPI_File file;
+    MPI_Datatype empty;
+    CHECK_ERROR(MPI_File_open(MPI_COMM_WORLD, "x", MPI_MODE_RDWR | 1 << 20, MPI_INFO_NULL, &file),
+                MPI_ERR_AMODE);
+    CHECK_ERROR(MPI_File_open(MPI_COMM_WORLD, "x", MPI_MODE_RDWR | MPI_MODE_SEQUENTIAL,
+                              MPI_INFO_NULL, &file),
+                MPI_ERR_AMODE);
+    file = open_scratch(MPI_MODE_RDWR);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    MPI_Type_contiguous(0, MPI_INT, &empty);
+    MPI_Type_commit(&empty);
+    CHECK_ERROR(MPI_File_set_view(file, MPI_DISPLACEMENT_CURRENT, MPI_INT, MPI_INT, "native",
+                                  MPI_INFO_NULL),
+                MPI_ERR_ARG);
+    CHECK_ERROR(MPI_File_set_view(file, 0, empty, empty, "native", MPI_INFO_NULL), MPI_ERR_TYPE);
+    MPI_File_set_view(file, 0, MPI_INT, empty, "native", MPI_INFO_NULL);
+    CHECK_ERROR(MPI_File_write(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_IO);
+    MPI_Type_free(&empty);
+    MPI_File_close(&file);
+}
+
 RUN_TESTS(TEST(a_failed_open_returns_its_class_on_every_rank), TEST(the_access_mode_is_enforced),
           TEST(bad_arguments_change_nothing), TEST(preallocation_only_grows_a_file),
           TEST(a_full_disk_is_reported_to_every_writer),
-          TEST(a_short_write_is_not_taken_for_success))
+          TEST(a_short_write_is_not_taken_for_success), TEST(a_file_tells_how_it_was_opened),
+          TEST(impossible_modes_and_views_are_refused))

@@ -1,6 +1,6 @@
 /* Attributes, names, info objects, error codes and error handlers.
  * ranks: 2 */
-#include "harness.h"
+#include "hints.h"
 
 static char deleted[16];
 
@@ -183,9 +183,144 @@ static void a_handler_is_inherited_and_outlives_its_handle(void)
     MPI_Comm_free(&child);
 }
 
+static int handled_code;
+
+/* NOLINTBEGIN(readability-non-const-parameter): the standard's signatures */
+static void on_window_error(MPI_Win *window, int *code, ...)
+{
+    handled_code = *window == MPI_WIN_NULL ? -1 : *code;
+}
+
+static void on_file_error(MPI_File *file, int *code, ...)
+{
+    handled_code = *file == MPI_FILE_NULL ? *code : -1;
+}
+
+static void on_session_error(MPI_Session *session, int *code, ...)
+{
+    handled_code = *session == MPI_SESSION_NULL ? -1 : *code;
+}
+/* NOLINTEND(readability-non-const-parameter) */
+
+static void each_kind_of_object_calls_only_its_kind_of_handler(void)
+{
+    expect_errors();
+    MPI_Errhandler handler;
+    MPI_Errhandler found;
+    MPI_Win window;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &window);
+    MPI_Win_create_errhandler(on_window_error, &handler);
+    CHECK_ERROR(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler), MPI_ERR_ARG);
+    MPI_Win_set_errhandler(window, handler);
+    MPI_Win_get_errhandler(window, &found);
+    MPI_Win_call_errhandler(window, MPI_ERR_BASE);
+    CHECK(found == handler && handled_code == MPI_ERR_BASE);
+    MPI_Errhandler_free(&found);
+    MPI_Errhandler_free(&handler);
+    MPI_Win_free(&window);
+
+    MPI_File_create_errhandler(on_file_error, &handler);
+    MPI_File_set_errhandler(MPI_FILE_NULL, handler);
+    MPI_File_get_errhandler(MPI_FILE_NULL, &found);
+    MPI_File_open(MPI_COMM_SELF, "/no/such/file", MPI_MODE_RDONLY, MPI_INFO_NULL, &(MPI_File){0});
+    CHECK(found == handler && error_class_of(handled_code) == MPI_ERR_NO_SUCH_FILE);
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
+    MPI_Errhandler_free(&found);
+    MPI_Errhandler_free(&handler);
+
+    MPI_Session session;
+    MPI_Session_create_errhandler(on_session_error, &handler);
+    MPI_Session_init(MPI_INFO_NULL, handler, &session);
+    MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 99, &(int){0}, NULL);
+    CHECK_EQUAL(error_class_of(handled_code), MPI_ERR_ARG);
+    MPI_Session_finalize(&session);
+    MPI_Errhandler_free(&handler);
+    CHECK_ERROR(MPI_Comm_create_errhandler(NULL, &handler), MPI_ERR_ARG);
+}
+
+static int copy_or_refuse(MPI_Datatype type, int key, void *state, void *value, void *copy,
+                          int *flag)
+{
+    (void)type, (void)key, (void)state;
+    *(void **)copy = value;
+    *flag = true;
+    return value ? MPI_SUCCESS : MPI_ERR_OTHER;
+}
+
+static int count_deletion(MPI_Datatype type, int key, void *value, void *deletions)
+{
+    (void)type, (void)key, (void)value;
+    ++*(int *)deletions;
+    return MPI_SUCCESS;
+}
+
+static void a_type_is_duplicated_only_if_its_attributes_are(void)
+{
+    expect_errors();
+    int key;
+    int deletions = 0;
+    MPI_Datatype copy;
+    MPI_Type_create_keyval(copy_or_refuse, count_deletion, &key, &deletions);
+    MPI_Type_set_attr(MPI_INT, key, &key);
+    MPI_Type_dup(MPI_INT, &copy);
+    MPI_Type_free(&copy);
+    CHECK_EQUAL(deletions, 1);
+    MPI_Type_set_attr(MPI_INT, key, NULL);
+    CHECK_ERROR(MPI_Type_dup(MPI_INT, &copy), MPI_ERR_OTHER);
+    MPI_Type_delete_attr(MPI_INT, key);
+    CHECK_EQUAL(deletions, 3);
+    MPI_Type_free_keyval(&key);
+    CHECK_ERROR(MPI_Type_delete_attr(MPI_INT, key), MPI_ERR_KEYVAL);
+}
+
+static void info_cuts_values_and_refuses_what_does_not_fit(void)
+{
+    expect_errors();
+    char text[MPI_MAX_INFO_VAL + 2] = "";
+    int length;
+    int found;
+    MPI_Info info = info_with("key", "value");
+    MPI_Info_get_valuelen(info, "key", &length, &found);
+    MPI_Info_get(info, "key", 3, text, &found);
+    CHECK(found && length == 5 && strcmp(text, "val") == 0);
+    CHECK_ERROR(MPI_Info_get(info, "key", -1, text, &found), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Info_get_string(info, "key", &(int){-1}, text, &found), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Info_get_string(info, "key", &length, NULL, &found), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Info_set(info, "", "value"), MPI_ERR_INFO_KEY);
+    CHECK_ERROR(MPI_Info_delete(info, NULL), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Info_set(info, "key", NULL), MPI_ERR_ARG);
+    memset(text, 'x', sizeof text - 1);
+    CHECK_ERROR(MPI_Info_set(info, "key", text), MPI_ERR_INFO_VALUE);
+    CHECK_ERROR(MPI_Info_free(&(MPI_Info){MPI_INFO_ENV}), MPI_ERR_INFO);
+    MPI_Info_free(&info);
+}
+
+static void classes_and_codes_are_not_mistaken_for_each_other(void)
+{
+    expect_errors();
+    char text[MPI_MAX_ERROR_STRING + 2] = "";
+    int class;
+    int code;
+    MPI_Add_error_class(&class);
+    MPI_Add_error_code(class, &code);
+    CHECK_ERROR(MPI_Add_error_code(code, &(int){0}), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Remove_error_class(code), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Remove_error_code(class), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Remove_error_code(MPI_ERR_TAG), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Remove_error_string(code), MPI_ERR_ARG);
+    memset(text, 'x', sizeof text - 1);
+    CHECK_ERROR(MPI_Add_error_string(code, text), MPI_ERR_ARG);
+    MPI_Add_error_string(code, "mine");
+    CHECK_ERROR(MPI_Remove_error_code(code), MPI_ERR_ARG);
+}
+
 RUN_TESTS(TEST(attributes_are_copied_and_deleted_by_their_callbacks),
           TEST(a_failing_callback_leaves_the_object_alive), TEST(names_are_not_inherited),
           TEST(null_handles_and_synonyms_have_names),
           TEST(info_keeps_its_order_and_respects_the_room_given),
           TEST(error_classes_and_codes_are_added_and_removed),
-          TEST(a_handler_is_inherited_and_outlives_its_handle))
+          TEST(a_handler_is_inherited_and_outlives_its_handle),
+          TEST(each_kind_of_object_calls_only_its_kind_of_handler),
+          TEST(a_type_is_duplicated_only_if_its_attributes_are),
+          TEST(info_cuts_values_and_refuses_what_does_not_fit),
+          TEST(classes_and_codes_are_not_mistaken_for_each_other))

@@ -202,9 +202,108 @@ static void a_communicator_has_its_own_send_buffer(void)
     free(room);
 }
 
+static void requests_in_the_wrong_state_are_refused(void)
+{
+    expect_errors();
+    MPI_Request plain;
+    MPI_Request persistent;
+    MPI_Irecv(NULL, 0, MPI_BYTE, rank, 0, WORLD, &plain);
+    MPI_Recv_init(NULL, 0, MPI_BYTE, rank, 0, WORLD, &persistent);
+    CHECK_ERROR(MPI_Start(&plain), MPI_ERR_REQUEST);
+    CHECK_ERROR(MPI_Grequest_complete(plain), MPI_ERR_REQUEST);
+    CHECK_ERROR(MPI_Pready(0, plain), MPI_ERR_REQUEST);
+    CHECK_ERROR(MPI_Cancel(&persistent), MPI_ERR_REQUEST);
+    MPI_Start(&persistent);
+    CHECK_ERROR(MPI_Start(&persistent), MPI_ERR_REQUEST);
+    MPI_Cancel(&plain);
+    MPI_Cancel(&persistent);
+    MPI_Wait(&plain, MPI_STATUS_IGNORE);
+    MPI_Wait(&persistent, MPI_STATUS_IGNORE);
+    MPI_Request_free(&persistent);
+
+    MPI_Bsend_init(&rank, 1, MPI_INT, rank, 0, WORLD, &persistent);
+    CHECK_ERROR(MPI_Start(&persistent), MPI_ERR_BUFFER);
+    MPI_Request_free(&persistent);
+}
+
+static void partitions_are_ready_once_and_land_in_a_strided_buffer(void)
+{
+    expect_errors();
+    int out[2] = {rank + 10, rank + 20};
+    int in[4] = {0};
+    MPI_Datatype spaced;
+    MPI_Request requests[2];
+    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Psend_init(out, 2, 1, MPI_INT, NEXT, 0, WORLD, MPI_INFO_NULL, &requests[0]);
+    MPI_Precv_init(in, 2, 1, spaced, PREVIOUS, 0, WORLD, MPI_INFO_NULL, &requests[1]);
+    CHECK_ERROR(MPI_Pready(0, requests[0]), MPI_ERR_REQUEST);
+    MPI_Startall(2, requests);
+    CHECK_ERROR(MPI_Pready(2, requests[0]), MPI_ERR_ARG);
+    MPI_Pready(1, requests[0]);
+    CHECK_ERROR(MPI_Pready(1, requests[0]), MPI_ERR_ARG);
+    MPI_Pready(0, requests[0]);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    CHECK(in[0] == PREVIOUS + 10 && in[1] == 0 && in[2] == PREVIOUS + 20 && in[3] == 0);
+    MPI_Request_free(&requests[0]);
+    MPI_Request_free(&requests[1]);
+    MPI_Type_free(&spaced);
+}
+
+static void a_nonblocking_exchange_may_replace_its_buffer(void)
+{
+    MPI_Request request;
+    unsigned char *message = message_new(rank, 300000);
+    MPI_Isendrecv_replace(message, 300000, MPI_BYTE, NEXT, 0, PREVIOUS, 0, WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    message_check(message, PREVIOUS, 300000);
+    free(message);
+}
+
+static void a_flush_empties_the_one_attached_buffer(void)
+{
+    expect_errors();
+    static char room[sizeof(int) + MPI_BSEND_OVERHEAD];
+    CHECK_ERROR(MPI_Buffer_attach(room, -1), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Buffer_attach(NULL, 8), MPI_ERR_BUFFER);
+    MPI_Buffer_attach(room, sizeof room);
+    CHECK_ERROR(MPI_Buffer_attach(room, sizeof room), MPI_ERR_BUFFER);
+    for (int turn = 0; turn < 3; turn++) {
+        MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+        int got;
+        MPI_Irecv(&got, 1, MPI_INT, PREVIOUS, 0, WORLD, &requests[0]);
+        CHECK_ERROR(MPI_Bsend(&turn, 1, MPI_INT, NEXT, 0, WORLD), MPI_SUCCESS);
+        CHECK_ERROR(turn % 2 ? MPI_Buffer_iflush(&requests[1]) : MPI_Buffer_flush(), MPI_SUCCESS);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        CHECK_EQUAL(got, turn);
+    }
+    MPI_Buffer_detach(&(void *){0}, &(int){0});
+}
+
+static void the_null_process_can_be_probed_and_received(void)
+{
+    MPI_Message message;
+    MPI_Request request;
+    MPI_Status status;
+    MPI_Mprobe(MPI_PROC_NULL, 0, WORLD, &message, &status);
+    CHECK(message == MPI_MESSAGE_NO_PROC && status.MPI_SOURCE == MPI_PROC_NULL);
+    MPI_Imrecv(NULL, 0, MPI_BYTE, &message, &request);
+    MPI_Wait(&request, &status);
+    int source;
+    MPI_Status_get_source(&status, &source);
+    CHECK_EQUAL(source, MPI_PROC_NULL);
+    MPI_Status_set_tag(&status, 5);
+    CHECK_EQUAL(status.MPI_TAG, 5);
+}
+
 RUN_TESTS(TEST(each_form_reports_just_what_has_finished),
           TEST(one_failure_among_many_shows_in_its_status), TEST(a_freed_send_still_arrives),
           TEST(a_generalized_request_calls_back), TEST(partitions_travel_as_they_are_ready),
           TEST(an_empty_partition_arrives_only_when_it_is_ready),
           TEST(of_a_few_finished_requests_the_first_is_chosen),
-          TEST(a_communicator_has_its_own_send_buffer))
+          TEST(a_communicator_has_its_own_send_buffer),
+          TEST(requests_in_the_wrong_state_are_refused),
+          TEST(partitions_are_ready_once_and_land_in_a_strided_buffer),
+          TEST(a_nonblocking_exchange_may_replace_its_buffer),
+          TEST(a_flush_empties_the_one_attached_buffer),
+          TEST(the_null_process_can_be_probed_and_received))

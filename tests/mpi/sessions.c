@@ -1,6 +1,6 @@
 /* Sessions: before, beside and after the world model.
  * ranks: 1 3 */
-#include "harness.h"
+#include "hints.h"
 
 static MPI_Comm comm_of_set(MPI_Session session, const char *name)
 {
@@ -86,6 +86,20 @@ static int count_environment_keys(int argc, char **argv)
     return count;
 }
 
+static void a_session_tells_the_thread_level_that_it_was_asked_for(void)
+{
+    MPI_Info info = info_with("thread_level", "MPI_THREAD_ANY");
+    MPI_Session session;
+    CHECK_ERROR(MPI_Session_init(info, MPI_ERRORS_RETURN, &session), MPI_ERR_ARG);
+    MPI_Info_set(info, "thread_level", "MPI_THREAD_FUNNELED");
+    MPI_Session_init(info, MPI_ERRORS_RETURN, &session);
+    MPI_Info_free(&info);
+    MPI_Session_get_info(session, &info);
+    CHECK_INFO(info, "thread_level", "MPI_THREAD_FUNNELED");
+    MPI_Info_free(&info);
+    MPI_Session_finalize(&session);
+}
+
 int main(int argc, char **argv)
 {
     current_test = "a session before the world";
@@ -98,7 +112,8 @@ int main(int argc, char **argv)
 
     const struct test tests[] = {TEST(every_process_set_gives_a_communicator),
                                  TEST(a_session_s_buffer_serves_its_communicators),
-                                 TEST(the_handler_passed_in_takes_the_errors_of_a_constructor)};
+                                 TEST(the_handler_passed_in_takes_the_errors_of_a_constructor),
+                                 TEST(a_session_tells_the_thread_level_that_it_was_asked_for)};
     int error = run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
     current_test = "a session after the world";
     every_process_set_gives_a_communicator();

@@ -147,6 +147,56 @@ static void there_are_no_events(void)
     CHECK_EQUAL(MPI_T_event_handle_free(NULL, NULL, NULL), MPI_T_ERR_INVALID_HANDLE);
 }
 
+static void each_name_leads_back_to_its_index(void)
+{
+    char name[100];
+    int count;
+    int found;
+    int class;
+    MPI_T_pvar_get_num(&count);
+    for (int index = 0; index < count; index++) {
+        MPI_Datatype type;
+        MPI_T_pvar_get_info(index, name, &(int){sizeof name}, NULL, &class, &type, NULL, NULL, NULL,
+                            NULL, NULL, NULL, NULL);
+        CHECK_EQUAL(MPI_T_pvar_get_index(name, class, &found), MPI_SUCCESS);
+        CHECK(found == index && type == MPI_UNSIGNED_LONG_LONG);
+    }
+    MPI_T_category_get_num(&count);
+    for (int index = 0; index < count; index++) {
+        MPI_T_category_get_info(index, name, &(int){sizeof name}, NULL, NULL, NULL, NULL, NULL);
+        CHECK_EQUAL(MPI_T_category_get_index(name, &found), MPI_SUCCESS);
+        CHECK_EQUAL(found, index);
+        MPI_T_category_get_num_events(index, &found);
+        CHECK_EQUAL(found, 0);
+    }
+    CHECK_EQUAL(MPI_T_pvar_get_index("none", class, &found), MPI_T_ERR_INVALID_NAME);
+    CHECK_EQUAL(MPI_T_category_get_index("none", &found), MPI_T_ERR_INVALID_NAME);
+}
+
+static void numbers_and_flags_are_read_in_their_types(void)
+{
+    MPI_Count limit;
+    int flag = -1;
+    MPI_T_cvar_read(cvar_named("TERN_EAGER_LIMIT"), &limit);
+    MPI_T_cvar_read(cvar_named("TERN_BIND"), &flag);
+    CHECK(limit == 1000 && flag == 1);
+}
+
+static void a_level_shows_unreceived_messages_until_its_handle_is_freed(void)
+{
+    MPI_T_pvar_session session;
+    char data[24] = "";
+    MPI_T_pvar_session_create(&session);
+    MPI_T_pvar_handle level = pvar_named(session, "unexpected_messages", MPI_T_PVAR_CLASS_LEVEL);
+    MPI_Send(data, sizeof data, MPI_CHAR, 0, 0, MPI_COMM_SELF);
+    MPI_Probe(0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK(value_of(session, level) >= 1);
+    MPI_Recv(data, sizeof data, MPI_CHAR, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(MPI_T_pvar_handle_free(session, &level), MPI_SUCCESS);
+    CHECK_EQUAL(MPI_T_pvar_read(session, level, data), MPI_T_ERR_INVALID_HANDLE);
+    MPI_T_pvar_session_free(&session);
+}
+
 int main(int argc, char **argv)
 {
     write_before_init();
@@ -156,6 +206,9 @@ int main(int argc, char **argv)
         TEST(counters_run_only_while_started),
         TEST(every_variable_is_in_one_category),
         TEST(there_are_no_events),
+        TEST(each_name_leads_back_to_its_index),
+        TEST(numbers_and_flags_are_read_in_their_types),
+        TEST(a_level_shows_unreceived_messages_until_its_handle_is_freed),
     };
     run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
     CHECK_EQUAL(MPI_T_finalize(), MPI_SUCCESS);

@@ -104,7 +104,85 @@ static void bad_arguments_give_their_classes(void)
     MPI_Comm_free(&comm);
 }
 
+static void a_graph_gives_back_its_arrays_and_maps_ranks(void)
+{
+    MPI_Comm graph;
+    int nodes;
+    int edges;
+    int end;
+    int targets[2] = {-1, -1};
+    int mapped;
+    MPI_Graph_map(MPI_COMM_WORLD, 1, (int[]){2}, (int[]){0, 0}, &mapped);
+    CHECK_EQUAL(mapped, rank == 0 ? 0 : MPI_UNDEFINED);
+    MPI_Cart_map(MPI_COMM_WORLD, 1, (int[]){1}, (int[]){0}, &mapped);
+    CHECK_EQUAL(mapped, rank == 0 ? 0 : MPI_UNDEFINED);
+    MPI_Graph_create(MPI_COMM_SELF, 1, (int[]){2}, (int[]){0, 0}, false, &graph);
+    MPI_Graphdims_get(graph, &nodes, &edges);
+    MPI_Graph_get(graph, 1, 2, &end, targets);
+    CHECK(nodes == 1 && edges == 2 && end == 2 && targets[0] == 0 && targets[1] == 0);
+    MPI_Comm_free(&graph);
+}
+
+static void adjacent_lists_keep_their_order_and_weights(void)
+{
+    MPI_Comm ring;
+    int next = (rank + 1) % size;
+    int previous = (rank + size - 1) % size;
+    int in[2];
+    int out[2];
+    int in_weights[2];
+    int out_weights[2];
+    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 2, (int[]){previous, rank}, (int[]){3, 4}, 2,
+                                   (int[]){rank, next}, (int[]){4, 3}, MPI_INFO_NULL, false, &ring);
+    MPI_Dist_graph_neighbors(ring, 2, in, in_weights, 2, out, out_weights);
+    CHECK(in[0] == previous && in[1] == rank && in_weights[0] == 3 && in_weights[1] == 4);
+    CHECK(out[0] == rank && out[1] == next && out_weights[0] == 4 && out_weights[1] == 3);
+    MPI_Comm_free(&ring);
+}
+
+static int make_loop(const int *source, const int *in_weight, const int *out_weight)
+{
+    return MPI_Dist_graph_create_adjacent(MPI_COMM_SELF, 1, source, in_weight, 1, (int[]){0},
+                                          out_weight, MPI_INFO_NULL, false, &(MPI_Comm){0});
+}
+
+static void impossible_graphs_are_refused(void)
+{
+    expect_errors();
+    const int zero = 0;
+    const int one = 1;
+    const int negative = -7;
+    int mapped;
+    CHECK_ERROR(make_loop(NULL, &one, &one), MPI_ERR_ARG);
+    CHECK_ERROR(make_loop(&one, &one, &one), MPI_ERR_RANK);
+    CHECK_ERROR(make_loop(&zero, &negative, &one), MPI_ERR_ARG);
+    CHECK_ERROR(make_loop(&zero, MPI_WEIGHTS_EMPTY, &one), MPI_ERR_ARG);
+    CHECK_ERROR(make_loop(&zero, MPI_UNWEIGHTED, &one), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Graph_map(MPI_COMM_SELF, 2, (int[]){0, 0}, &zero, &mapped), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Graph_map(MPI_COMM_SELF, 1, &negative, &zero, &mapped), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Graph_map(MPI_COMM_SELF, 1, &one, &one, &mapped), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Cart_map(MPI_COMM_SELF, 1, &negative, &zero, &mapped), MPI_ERR_DIMS);
+    CHECK_ERROR(MPI_Dims_create(6, 2, (int[]){1, 3}), MPI_ERR_DIMS);
+}
+
+static void a_grid_checks_directions_and_room(void)
+{
+    MPI_Comm grid;
+    int numbers[2];
+    MPI_Cart_create(MPI_COMM_SELF, 2, (int[]){1, 1}, (int[]){0, 1}, false, &grid);
+    MPI_Comm_set_errhandler(grid, MPI_ERRORS_RETURN);
+    MPI_Cartdim_get(grid, numbers);
+    CHECK_EQUAL(numbers[0], 2);
+    CHECK_ERROR(MPI_Cart_shift(grid, 2, 1, numbers, numbers + 1), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Cart_coords(grid, 0, 1, numbers), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Cart_coords(grid, 0, 2, NULL), MPI_ERR_ARG);
+    MPI_Comm_free(&grid);
+}
+
 RUN_TESTS(TEST(dimensions_are_as_even_as_can_be), TEST(a_grid_wraps_only_where_it_is_periodic),
           TEST(a_small_graph_leaves_the_last_rank_out),
           TEST(edges_reach_their_ends_whoever_declares_them),
-          TEST(bad_arguments_give_their_classes))
+          TEST(bad_arguments_give_their_classes),
+          TEST(a_graph_gives_back_its_arrays_and_maps_ranks),
+          TEST(adjacent_lists_keep_their_order_and_weights), TEST(impossible_graphs_are_refused),
+          TEST(a_grid_checks_directions_and_room))

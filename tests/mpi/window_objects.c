@@ -294,8 +294,66 @@ static void a_window_may_be_left_to_finalize(void)
     CHECK_EQUAL(*base, size);
 }
 
+static void poll_for_the_end_of_an_exposure(struct test_window *window)
+{
+    MPI_Group group;
+    int target = window_rank_at(window, 1);
+    int has_ended;
+    MPI_Win_get_group(window->win, &group);
+    MPI_Win_fence(0, window->win);
+    MPI_Win_post(group, 0, window->win);
+    MPI_Win_start(group, 0, window->win);
+    MPI_Put(&target, 1, MPI_INT, target, window->starts[target], 1, MPI_INT, window->win);
+    MPI_Win_test(window->win, &has_ended);
+    CHECK(!has_ended);
+    MPI_Win_complete(window->win);
+    while (!has_ended)
+        MPI_Win_test(window->win, &has_ended);
+    CHECK_EQUAL(*(int *)window->memory, window->rank);
+    MPI_Group_free(&group);
+}
+
+static void an_exposure_can_be_polled(void)
+{
+    for_each_flavour(sizeof(int), poll_for_the_end_of_an_exposure);
+}
+
+/* The origin says by a message that it has flushed; the target only synchronizes its view. */
+static void swap_and_tell(struct test_window *window)
+{
+    int target = window_rank_at(window, 1);
+    MPI_Aint unaligned = window->starts[target] + 1;
+    int old[2];
+    int own;
+    MPI_Win_lock_all(0, window->win);
+    MPI_Compare_and_swap(&(int){7}, &(int){0}, &old[0], MPI_INT, target, unaligned, window->win);
+    MPI_Compare_and_swap(&(int){8}, &(int){0}, &old[1], MPI_INT, target, unaligned, window->win);
+    MPI_Win_flush(target, window->win);
+    MPI_Barrier(window->comm);
+    MPI_Win_sync(window->win);
+    memcpy(&own, (char *)window->memory + 1, sizeof own);
+    CHECK(old[0] == 0 && old[1] == 7 && own == 7);
+    MPI_Win_unlock_all(window->win);
+}
+
+static void an_unaligned_swap_is_seen_after_a_sync(void)
+{
+    for_each_flavour(2 * sizeof(int), swap_and_tell);
+}
+
+static void a_window_too_large_for_the_node_is_refused(void)
+{
+    expect_errors();
+    void *base;
+    CHECK_ERROR(
+        MPI_Win_allocate((MPI_Aint)1 << 50, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &(MPI_Win){0}),
+        MPI_ERR_NO_MEM);
+}
+
 RUN_TESTS(TEST(attributes_describe_the_window), TEST(names_hints_and_alignment_are_kept),
           TEST(shared_parts_are_contiguous), TEST(one_bad_part_fails_on_every_rank),
           TEST(calls_outside_their_epoch_are_refused), TEST(bad_arguments_are_refused),
           TEST(nothing_outside_a_window_is_touched), TEST(only_attached_memory_is_reached),
-          TEST(a_window_may_be_left_to_finalize))
+          TEST(a_window_may_be_left_to_finalize), TEST(an_exposure_can_be_polled),
+          TEST(an_unaligned_swap_is_seen_after_a_sync),
+          TEST(a_window_too_large_for_the_node_is_refused))
