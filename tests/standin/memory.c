@@ -8,6 +8,7 @@
 #include <liburing.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #undef ibv_reg_mr
@@ -62,10 +63,12 @@ static struct iovec pages_of(void *address, size_t bytes)
     return (struct iovec){(char *)address - before, (before + bytes + page - 1) / page * page};
 }
 
-/* A limit that is not enforced is not shown either, so that tests do not depend on the host's. */
-EXPORT int getrlimit(__rlimit_resource_t resource, struct rlimit *limit)
+/* A limit that is not enforced is not shown either, so that tests do not depend on the host's.
+ * The sanitizers call this before they are ready. */
+EXPORT __attribute__((no_sanitize("address", "thread"))) int getrlimit(__rlimit_resource_t resource,
+                                                                       struct rlimit *limit)
 {
-    int result = prlimit(0, resource, NULL, limit);
+    int result = (int)syscall(SYS_prlimit64, 0, resource, NULL, limit);
     if (resource == RLIMIT_MEMLOCK && !options.counts_memlock)
         *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
     return result;
