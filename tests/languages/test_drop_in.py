@@ -16,7 +16,8 @@ class DropIn(clients.TestCase):
         """A program whose DT_RPATH leads to other libraries, in which every function aborts."""
         names = self.output(run("nm", "-Dj", "--defined-only", PREFIX / "lib/libmpi.so.12"))
         source = defines + "".join(f"void {name}(void) {{ __builtin_abort(); }}\n"
-                                   for name in names.split() if "MPI" in name and not name.isupper())
+                                   for name in names.split()
+                                   if "MPI" in name and not name.isupper())
         (self.scratch / "other.c").write_text(source + "int *MPI_UNWEIGHTED, *MPI_WEIGHTS_EMPTY;")
         self.output(run("gcc", "-c", "-fPIC", "other.c", cwd=self.scratch))
         for soname in sonames:
