@@ -31,6 +31,10 @@ enum {
 };
 
 struct coll {
+    /* First, so that the fields that every call sets lie next to the caller's frame. ScaLAPACK
+     * before 2.2.3 reads what is left there, and needs a zero: see tests/clients/prebuilt.py. */
+    _Alignas(16) char small_scratch[COLL_SMALL_SCRATCH];
+
     uint64_t context;
     int tag;
     int error;
@@ -40,6 +44,8 @@ struct coll {
     const struct team *team;
     const struct team *remote; /* NULL, unless on an intercommunicator */
     LIST_HEAD(, coll_part) parts;
+    struct scratch_block *scratch;
+    size_t small_scratch_used;
 
     /* For reductions (reduction.h). */
     struct op *op;
@@ -53,10 +59,6 @@ struct coll {
         int64_t sent;
         int64_t expected;
     } mismatch; /* behind `error` */
-
-    struct scratch_block *scratch;
-    size_t small_scratch_used;
-    _Alignas(16) char small_scratch[COLL_SMALL_SCRATCH];
 };
 
 typedef void coll_issuer(struct coll *coll, const struct coll_call *call);

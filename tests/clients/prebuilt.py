@@ -46,7 +46,16 @@ class Debian(Client):
 
 
 class Scalapack(Client):
-    """A test for each program, added below. They report failures in their output."""
+    """A test for each program, added below. They report failures in their output.
+
+    In ScaLAPACK 2.2.1, four of them read variables that they never set, and so depend on what
+    earlier calls have left on the stack. A gdb watchpoint on the variable shows who wrote it last.
+
+    - xsllt, xdllt: EST in P?PORFS. If it is large on some ranks, they deadlock. It lies where
+      MPI_Allreduce has its struct coll.
+    - xcheevr, xzheevr: VL and VU in P?SEPRTST. If one is a NaN, they report it as "altered". They
+      lie where MPI_Op_free would call free(), which saves a negative number there.
+    """
 
     FAILURES = re.compile(r"(?m)^\s*[1-9]\d* tests completed and failed"
                           r"|^(?:WALL|CPU|\s+\d).* FAILED|\*\*\* (?:ERROR|FAILED)"
@@ -55,15 +64,8 @@ class Scalapack(Client):
     def check(self, program):
         for data in program.parent.glob("*.dat"):
             shutil.copy(data, self.scratch)
-        if program.name in ("xsllt", "xdllt"):
-            # In ScaLAPACK 2.2.1, P?PORFS branches on an uninitialised variable, as Valgrind shows,
-            # so that ranks may part ways and deadlock. This leaves out iterative refinement.
-            data = self.scratch / "LLT.dat"
-            data.write_text(re.sub(r"(?m)^T(?=\s+\(T or F\))", "F", data.read_text()))
         result = self.on_tern(4, program, env={"LD_LIBRARY_PATH": DEBIAN_PATH})
         self.assertRegex(result.stdout, r"(?i)end of (\w+ )?tests|passed")
-        if program.name in ("xcheevr", "xzheevr"):
-            self.skipTest("it ran to the end, but its verdicts depend on uninitialised variables")
         self.assertEqual(self.FAILURES.findall(result.stdout), [])
 
 
