@@ -19,6 +19,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Tells a program that a rank starts that the launcher's variables are not meant for it. */
+#define RANK_TAKEN_VARIABLE "MPIEXEC_RANK_TAKEN"
+
 struct job job;
 
 static const struct launcher *launcher; /* NULL in a singleton */
@@ -36,8 +39,7 @@ static const struct launcher *find_launcher(void)
         log_fatal("the launcher offers PMI on a TCP port, which Tern does not use; leave out "
                   "-pmi-port, or start the program with Tern's mpiexec");
     const char *tasks = getenv("SLURM_STEP_NUM_TASKS");
-    /* PMI_RANK without PMI_FD is the child of a rank, which runs by itself. */
-    if (tasks && strtol(tasks, NULL, 10) > 1 && !getenv("PMI_RANK"))
+    if (tasks && strtol(tasks, NULL, 10) > 1 && !getenv(RANK_TAKEN_VARIABLE))
         log_fatal("srun started %.20s tasks with no PMI, so they cannot find each other; use "
                   "`srun --mpi=pmix` or `srun --mpi=pmi2`",
                   tasks);
@@ -125,6 +127,8 @@ void job_start(void)
         job.universe_size = CPU_COUNT(&cpus);
         return;
     }
+    if (getenv("SLURM_STEP_NUM_TASKS"))
+        setenv(RANK_TAKEN_VARIABLE, "yes", true);
     job.starter = is_ours ? STARTED_BY_MPIEXEC : STARTED_BY_OTHER_LAUNCHER;
     job.lacks_cpu = job.crowded;
     keep_output_flowing();

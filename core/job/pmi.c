@@ -136,6 +136,10 @@ static bool start(void)
 
 static char *mapping(void)
 {
+    /* For this distribution, Slurm 22.05 says that every rank has a node to itself. */
+    const char *distribution = getenv("SLURM_DISTRIBUTION");
+    if (!is_ours && distribution && strstr(distribution, "arbitrary"))
+        return NULL;
     const char *text = look_up(is_ours ? PMI_OWN_MAPPING : "PMI_process_mapping");
     return text ? memory_string(text) : NULL;
 }

@@ -11,6 +11,7 @@
 #include <dlfcn.h>
 #include <pmix.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static struct {
     __typeof__(PMIx_Init) *init;
@@ -89,6 +90,7 @@ static bool start(void)
     load_library();
     require(pmix.init(&self, NULL, 0), "PMIx_Init");
     connected = true;
+    unsetenv("PMIX_NAMESPACE"); /* a program that this one starts is not this rank */
     job.rank = (int)self.rank;
     job.size = number(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, false);
     job.appnum = number(self.rank, PMIX_APPNUM, true);

@@ -5,6 +5,7 @@
 #include "core/base/settings.h"
 #include "core/job/placement.h"
 
+#include <dirent.h>
 #include <stdio.h>
 
 enum {
@@ -99,6 +100,23 @@ static void judge_node(const struct launcher *launcher, const cpu_set_t *own)
     free(shares);
 }
 
+/* Affinity is a thread's, and the launcher's client has started threads. Those that the program has
+ * bound stay where they are. */
+static void move_threads(const cpu_set_t *from, const cpu_set_t *to)
+{
+    sched_setaffinity(0, sizeof *to, to);
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads)
+        return;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        cpu_set_t cpus;
+        if (sched_getaffinity(thread, sizeof cpus, &cpus) == 0 && CPU_EQUAL(&cpus, from))
+            sched_setaffinity(thread, sizeof *to, to);
+    }
+    closedir(threads);
+}
+
 void survey_job(const struct launcher *launcher)
 {
     cpu_set_t own;
@@ -122,5 +140,5 @@ void survey_job(const struct launcher *launcher)
     memcpy(job.secret, verdict.secret, sizeof job.secret);
     job.crowded = job.lacks_cpu = verdict.crowded;
     if (verdict.bound)
-        sched_setaffinity(0, sizeof verdict.cpus, &verdict.cpus);
+        move_threads(&own, &verdict.cpus);
 }

@@ -1,4 +1,5 @@
 /* An MPI program that does what a test of the launcher tells it: actor ACTION [RANK [NUMBER]]. */
+#include <glob.h>
 #include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -32,6 +33,22 @@ static void describe(void)
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     printf("rank=%d size=%d sum=%d host=%s neighbours=%d appnum=%d universe=%d\n", rank, size, sum,
            host, neighbours, attribute(MPI_APPNUM), attribute(MPI_UNIVERSE_SIZE));
+}
+
+static void tell_cpus_of_threads(void)
+{
+    glob_t threads;
+    glob("/proc/self/task/*/status", 0, NULL, &threads);
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        char line[4096];
+        FILE *status = fopen(threads.gl_pathv[i], "r");
+        while (fgets(line, sizeof line, status)) {
+            if (strstr(line, "Cpus_allowed_list"))
+                printf("%d %s", rank, line);
+        }
+        fclose(status);
+    }
+    globfree(&threads);
 }
 
 /* Each line leaves in many writes. */
@@ -70,6 +87,10 @@ int main(int argc, char **argv)
 
     if (strcmp(action, "describe") == 0)
         describe();
+    if (strcmp(action, "threads") == 0)
+        tell_cpus_of_threads();
+    if (strcmp(action, "again") == 0 && system(argv[0]) != 0)
+        return 1;
     if (strcmp(action, "chatter") == 0)
         chatter(50);
     MPI_Barrier(MPI_COMM_WORLD);

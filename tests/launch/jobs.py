@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 import signal
 import subprocess
 import unittest
@@ -17,6 +18,15 @@ MPICH = Path(os.environ.get("MPICH_PREFIX", "/nonexistent"))
 needs_mpich = unittest.skipUnless(
     (MPICH / "include/mpi_abi.h").exists(), "needs MPICH 5.0.2 in MPICH_PREFIX, or micromamba"
 )
+
+
+def needs_slurm(test):
+    usable = shutil.which("srun") and os.geteuid() == 0
+    return support.slow(unittest.skipUnless(usable, "needs Slurm's programs, and root")(test))
+
+
+def on_slurm(*command, **options):
+    return support.run(support.TOP / "tests/launch/slurm-cluster", *command, timeout=90, **options)
 
 
 def actor():

@@ -1,19 +1,21 @@
 """Tern's programs under MPICH's Hydra and under Slurm, and mpiexec inside an allocation."""
 
 import hashlib
-import os
 import random
-import shutil
-import unittest
 
-from tests.support import MPIEXEC, TOP, mpiexec, run, slow
+from tests.support import MPIEXEC, TOP, mpiexec, run
 
-from .jobs import MPICH, TestCase, actor, needs_mpich
+from .jobs import MPICH, TestCase, actor, needs_mpich, needs_slurm, on_slurm
 
 
 class NoPmi(TestCase):
     def test_several_tasks_without_pmi_fail(self):
         self.assert_fails(run(actor(), env={"SLURM_STEP_NUM_TASKS": "4"}), 1, "--mpi=pmix")
+
+    def test_a_rank_number_is_no_pmi(self):
+        """As under srun --mpi=cray_shasta."""
+        result = run(actor(), env={"SLURM_STEP_NUM_TASKS": "4", "PMI_RANK": "1"})
+        self.assert_fails(result, 1, "--mpi=pmix")
 
     def test_a_closed_pmi_socket_is_named(self):
         result = run(actor(), env={"PMI_FD": "77", "PMI_RANK": "0", "PMI_SIZE": "2"})
@@ -34,6 +36,11 @@ class Hydra(TestCase):
         ranks = self.whole_job(self.output(result))
         self.assertEqual([r["neighbours"] for r in ranks], list("44144"))
 
+    def test_every_thread_of_a_rank_is_bound_alike(self):
+        lines = self.output(self.hydra("-n", 2, actor(), "threads")).splitlines()
+        self.assertGreaterEqual(len(lines), 4)
+        self.assertEqual(len(set(lines)), 2)
+
     def test_passes_on_an_abort(self):
         for _ in range(10):
             self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
@@ -46,35 +53,46 @@ class Hydra(TestCase):
         self.assertEqual(len(self.whole_job(self.output(result))), 2)
 
 
-@slow
-@unittest.skipUnless(shutil.which("srun") and os.geteuid() == 0, "needs Slurm's programs, and root")
+@needs_slurm
 class Slurm(TestCase):
-    def slurm(self, *command, **options):
-        return run(TOP / "tests/launch/slurm-cluster", *command, timeout=90, **options)
-
     def assert_two_nodes(self, result):
         ranks = self.whole_job(self.output(result))
         self.assertEqual([r["host"] + r["neighbours"] for r in ranks], ["one3"] * 3 + ["two2"] * 2)
 
     def test_srun_with_pmix(self):
-        self.assert_two_nodes(self.slurm("srun", "--mpi=pmix", "-N2", "-n5", actor()))
+        self.assert_two_nodes(on_slurm("srun", "--mpi=pmix", "-N2", "-n5", actor()))
 
     def test_srun_with_pmi2(self):
-        self.assert_two_nodes(self.slurm("srun", "--mpi=pmi2", "-N2", "-n5", actor()))
+        self.assert_two_nodes(on_slurm("srun", "--mpi=pmi2", "-N2", "-n5", actor()))
+
+    def test_an_arbitrary_distribution_has_its_true_nodes(self):
+        for plugin in ["pmix", "pmi2"]:
+            self.assert_two_nodes(on_slurm("srun", f"--mpi={plugin}", "-n5", "-m", "arbitrary",
+                                           "-w", "one,one,one,two,two", actor()))
+
+    def test_a_program_that_a_rank_starts_runs_by_itself(self):
+        for plugin in ["pmix", "pmi2"]:
+            result = on_slurm("srun", f"--mpi={plugin}", "-n2", actor(), "again")
+            self.assertEqual(self.output(result).count("rank=0 size=1 "), 2)
+
+    def test_mpiexec_passes_on_its_environment_in_a_job_that_exports_none(self):
+        result = on_slurm("salloc", "-N2", "env", "SLURM_EXPORT_ENV=NONE", "WORD=here", MPIEXEC,
+                          "-ppn", 1, "printenv", "WORD")
+        self.assertEqual(self.output(result).split(), ["here"] * 2)
 
     def test_srun_without_pmi_fails(self):
-        self.assert_fails(self.slurm("srun", "-n2", actor()), 1, "2 tasks with no PMI")
+        self.assert_fails(on_slurm("srun", "-n2", actor()), 1, "2 tasks with no PMI")
 
     def test_an_abort_ends_the_step(self):
         for plugin in ["pmix", "pmi2"]:
-            result = self.slurm("srun", f"--mpi={plugin}", "-N2", "-n4", actor(), "abort", 1, 7)
+            result = on_slurm("srun", f"--mpi={plugin}", "-N2", "-n4", actor(), "abort", 1, 7)
             self.assertNotEqual(result.returncode, 0)
             self.assertIn("MPI_Abort", result.stderr)
 
     def test_mpiexec_fills_an_allocation(self):
-        self.assert_two_nodes(self.slurm("salloc", "-N2", "-n5", MPIEXEC, actor()))
+        self.assert_two_nodes(on_slurm("salloc", "-N2", "-n5", MPIEXEC, actor()))
 
     def test_bytes_pass_through_srun_unchanged(self):
         data = random.Random(1).randbytes(1 << 20) + bytes(5000)
-        result = self.slurm("salloc", "-N2", MPIEXEC, "cat", input=data, text=False)
+        result = on_slurm("salloc", "-N2", MPIEXEC, "cat", input=data, text=False)
         self.assertEqual(hashlib.md5(self.output(result)).digest(), hashlib.md5(data).digest())

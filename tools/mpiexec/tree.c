@@ -55,13 +55,17 @@ static void become_srun(const char *host)
 {
     /* These describe the job's tasks, and would confine or decorate the one proxy. */
     static const char *const unwanted[] = {
-        "SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_NTASKS_PER_NODE",
-        "SLURM_DISTRIBUTION",  "SLURM_LABELIO",      "SLURM_UNBUFFEREDIO",  "SLURM_HOSTFILE"};
+        "SLURM_CPUS_PER_TASK",   "SRUN_CPUS_PER_TASK",   "SLURM_TRES_PER_TASK",
+        "SLURM_NTASKS_PER_NODE", "SLURM_DISTRIBUTION",   "SLURM_LABELIO",
+        "SLURM_UNBUFFEREDIO",    "SLURM_HOSTFILE",       "SLURM_EXACT",
+        "SLURM_GPUS_PER_TASK",   "SLURM_NTASKS_PER_GPU", "SLURM_STDINMODE",
+        "SLURM_STDOUTMODE",      "SRUN_INPUT",           "SRUN_OUTPUT"};
     for (size_t i = 0; i < ARRAY_LENGTH(unwanted); i++)
         unsetenv(unwanted[i]);
     setpgid(0, 0);
     execlp("srun", "srun", "--nodes=1", "--ntasks=1", "--overlap", "--mpi=none", "--cpu-bind=none",
-           "--quiet", "--nodelist", host, plan.proxy_path, PROXY_OPTION, (char *)NULL);
+           "--export=ALL", "--quiet", "--nodelist", host, plan.proxy_path, PROXY_OPTION,
+           (char *)NULL);
 }
 
 static void become_remote_shell(const char *host)
