@@ -4,6 +4,7 @@
 #include "config.h"
 #include "core/base/error.h"
 #include "core/base/memory.h"
+#include "core/job/initial_handler.h"
 #include "core/job/job.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ static void describe_process(struct info *info)
     }
     if (getcwd(directory, sizeof directory))
         info_put(info, "wdir", directory);
-    info_put(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
+    info_put(info, "mpi_initial_errhandler", initial_handler_name(initial_handler_chosen()));
     info_put(info, "mpi_memory_alloc_kinds", INFO_MEMORY_KINDS);
 }
 

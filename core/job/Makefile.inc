@@ -1,6 +1,7 @@
 neutral_sources += \
 	core/job/control.h \
 	core/job/family.h \
+	core/job/initial_handler.c core/job/initial_handler.h \
 	core/job/job.c core/job/job.h \
 	core/job/launcher.h \
 	core/job/mapping.c core/job/mapping.h \

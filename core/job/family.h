@@ -10,10 +10,11 @@
 
 enum spawn_word {
     SPAWN_RANKS,
-    SPAWN_DIRECTORY, /* this and the next three may be empty */
+    SPAWN_DIRECTORY, /* this and the next four may be empty */
     SPAWN_PATH,
     SPAWN_HOSTS,
     SPAWN_HOSTFILE,
+    SPAWN_INITIAL_HANDLER,
     SPAWN_ARGUMENT_COUNT, /* with the command */
     SPAWN_WORDS
 };

@@ -5,6 +5,7 @@
 #include "core/base/lock.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
+#include "core/job/initial_handler.h"
 #include "core/objects/error_code.h"
 
 struct errhandler errors_are_fatal, errors_abort, errors_return;
@@ -82,7 +83,14 @@ static struct errhandler *handler_of(const struct object *object)
 {
     if (object && object->errhandler)
         return object->errhandler;
-    return object && object->kind == OBJECT_FILE ? &errors_return : &errors_are_fatal;
+    if (object && object->kind != OBJECT_COMM)
+        return object->kind == OBJECT_FILE ? &errors_return : &errors_are_fatal;
+    static struct errhandler *const initial[] = {
+        [INITIAL_HANDLER_FATAL] = &errors_are_fatal,
+        [INITIAL_HANDLER_ABORT] = &errors_abort,
+        [INITIAL_HANDLER_RETURN] = &errors_return,
+    };
+    return initial[initial_handler_chosen()];
 }
 
 int errhandler_get(struct object *object, struct errhandler **handler)

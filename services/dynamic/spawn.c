@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/job/family.h"
+#include "core/job/initial_handler.h"
 #include "core/job/job.h"
 #include "services/dynamic/connect.h"
 #include "services/dynamic/offspring.h"
@@ -104,6 +105,10 @@ static int add_program(struct word_list *words, const struct order *order, int i
     share->started = share->asked;
     if (info_lookup(hints, "soft"))
         TRY(choose_soft_count(info_lookup(hints, "soft"), share->asked, &share->started));
+    const char *handler = info_lookup(hints, "mpi_initial_errhandler");
+    if (handler && initial_handler_named(handler) == INITIAL_HANDLER_UNKNOWN)
+        return error_raise(MPI_ERR_INFO_VALUE, "mpi_initial_errhandler is \"%.40s\"; it takes %s",
+                           handler, INITIAL_HANDLER_CHOICES);
     char *const *argv = order->argvs ? order->argvs[index] : NULL;
     int arguments = 0;
     while (argv && argv[arguments])
@@ -113,6 +118,7 @@ static int add_program(struct word_list *words, const struct order *order, int i
     add_word(words, info_lookup(hints, "path"));
     add_word(words, info_lookup(hints, "host"));
     add_word(words, info_lookup(hints, "hostfile"));
+    add_word(words, handler);
     add_number(words, 1 + arguments);
     add_word(words, order->commands[index]);
     for (int i = 0; i < arguments; i++)

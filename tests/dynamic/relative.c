@@ -51,6 +51,22 @@ static void tell_mappings(void)
     printf("%d mappings\n", count);
 }
 
+static void tell_handlers(void)
+{
+    char name[MPI_MAX_INFO_VAL];
+    MPI_Info_get_string(MPI_INFO_ENV, "mpi_initial_errhandler", &(int){sizeof name}, name,
+                        &(int){0});
+    int returning = 0;
+    MPI_Comm predefined[] = {MPI_COMM_WORLD, MPI_COMM_SELF, others};
+    for (int i = 0; i < 3 && predefined[i] != MPI_COMM_NULL; i++) {
+        MPI_Errhandler handler;
+        MPI_Comm_get_errhandler(predefined[i], &handler);
+        returning += handler == MPI_ERRORS_RETURN;
+        MPI_Errhandler_free(&handler);
+    }
+    printf("%s %d\n", name, returning);
+}
+
 static bool is(const char *word, const char *step)
 {
     return strcmp(word, step) == 0;
@@ -101,6 +117,12 @@ int main(int argc, char **argv)
             tell_place();
         } else if (is(step, "mappings")) {
             tell_mappings();
+        } else if (is(step, "handlers")) {
+            tell_handlers();
+        } else if (is(step, "late")) {
+            MPI_Finalize();
+            printf("error %d\n", MPI_Barrier(MPI_COMM_WORLD) != MPI_SUCCESS);
+            return 0;
         } else if (is(step, "nap")) {
             usleep(300 * 1000);
         } else if (is(step, "sleep")) {

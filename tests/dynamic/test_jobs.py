@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 from tests import support
-from tests.launch.jobs import FAKE_SSH, MPICH, needs_mpich
+from tests.launch.jobs import FAKE_SSH, MPICH, needs_mpich, needs_slurm, on_slurm
 from tests.support import MPIEXEC, TOP, mpiexec, run
 
 
@@ -63,6 +63,15 @@ class Spawning:
                            cwd=self.scratch)
         self.assertEqual(self.output(result).count(f" in {self.scratch.resolve()}/work\n"), 2)
 
+    def test_children_start_with_the_handler_that_the_key_names(self):
+        result = self.play("hint mpi_initial_errhandler MPI_Errors_Return spawn handlers late end")
+        self.assertEqual(sorted(self.output(result).splitlines()),
+                         ["error 1"] * 2 + ["mpi_errors_return 3"] * 2)
+
+    def test_an_unknown_initial_handler_is_refused(self):
+        self.assert_fails(self.play("hint mpi_initial_errhandler ignore spawn end"), 1,
+                          'mpi_initial_errhandler is "ignore"; it takes mpi_errors_are_fatal')
+
     def test_children_see_their_parents_names(self):
         result = self.play("open spawn lookup connect sum end accept sum",
                            env={"TERN_NAME_DIRECTORY": str(self.scratch)})
@@ -98,11 +107,41 @@ class UnderMpiexec(Spawning, support.TestCase):
         result = self.play("spawn sum disconnect end sum disconnect " * 8 + "mappings")
         self.assertIn("1 mappings", self.output(result).splitlines())
 
+    def test_the_initial_handler_of_a_program_is_not_its_childrens(self):
+        result = mpiexec("-n", 1, "-initial-errhandler", "mpi_errors_return", relative(),
+                         *"handlers spawn handlers end".split())
+        self.assertEqual(sorted(self.output(result).splitlines()),
+                         ["mpi_errors_are_fatal 0"] * 2 + ["mpi_errors_return 2"])
+
+    def test_mpiexec_refuses_an_unknown_initial_handler(self):
+        self.assert_fails(mpiexec("-initial-errhandler", "ignore", relative()), 2,
+                          '"ignore" is not mpi_errors_are_fatal')
+
     @needs_mpich
     def test_another_launcher_cannot_spawn(self):
         result = run(MPICH / "bin/mpiexec", "-n", 1, relative(), "spawn", "end")
         self.assertNotEqual(result.returncode, 0)
         self.assertIn("this job's launcher cannot spawn", result.stderr)
+
+
+@needs_slurm
+class UnderSlurm(support.TestCase):
+    def test_mpiexec_spawns_across_an_allocation(self):
+        result = on_slurm("salloc", "-N2", "--ntasks-per-node=2", MPIEXEC, "-n", 1, relative(),
+                          *"spawn place sum end sum".split())
+        self.assertEqual(sorted(re.findall(r" on (\w+) ", self.output(result))), ["one", "two"])
+        self.assertEqual(sorted(re.findall(r"met (\d)", result.stdout)), ["1", "2"])
+
+    def test_a_rank_that_srun_started_for_mpiexec_spawns(self):
+        result = on_slurm("salloc", "-N2", MPIEXEC, "-hosts", "two,one,two", "-n", 1, relative(),
+                          *"spawn place sum end sum".split())
+        self.assertEqual(sorted(re.findall(r" on (\w+) ", self.output(result))), ["one", "two"])
+
+    def test_srun_cannot_spawn(self):
+        for plugin in ["pmix", "pmi2"]:
+            result = on_slurm("srun", f"--mpi={plugin}", "-N2", "-n2", relative(), "spawn", "end")
+            self.assertNotEqual(result.returncode, 0)
+            self.assertIn("cannot spawn; start it with Tern's mpiexec", result.stderr)
 
 
 class SeparateJobs(support.TestCase):

@@ -5,6 +5,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/settings.h"
+#include "core/job/initial_handler.h"
 #include "tools/mpiexec/plan.h"
 #include "tools/mpiexec/text.h"
 
@@ -25,6 +26,7 @@ static const char usage[] =
     "  -f, -hostfile, -machinefile FILE  read hosts from FILE\n"
     "  -wdir DIRECTORY        start in DIRECTORY\n"
     "  -env NAME VALUE        set a variable\n"
+    "  -initial-errhandler NAME  start with this error handler, such as mpi_errors_return\n"
     "\n"
     "Options for the whole job:\n"
     "  -ppn, -N, -npernode N  put N ranks on each host\n"
@@ -46,6 +48,7 @@ static const char usage[] =
 enum {
     WORKING_DIRECTORY = 256,
     PROGRAM_VARIABLE,
+    INITIAL_HANDLER,
     JOB_VARIABLE,
     BIND_TO,
     MAP_BY,
@@ -69,6 +72,7 @@ static const struct option spellings[] = {
     {"wdir", required_argument, NULL, WORKING_DIRECTORY},
     {"wd", required_argument, NULL, WORKING_DIRECTORY},
     {"env", required_argument, NULL, PROGRAM_VARIABLE},
+    {"initial-errhandler", required_argument, NULL, INITIAL_HANDLER},
     {"genv", required_argument, NULL, JOB_VARIABLE},
     {"ppn", required_argument, NULL, 'N'},
     {"npernode", required_argument, NULL, 'N'},
@@ -243,6 +247,13 @@ static void take_job_option(int option, int argc, char **argv)
     }
 }
 
+void options_set_initial_handler(struct program *program, const char *name)
+{
+    if (initial_handler_named(name) == INITIAL_HANDLER_UNKNOWN)
+        errx(STATUS_USAGE, "-initial-errhandler: \"%.40s\" is not " INITIAL_HANDLER_CHOICES, name);
+    add_variable(&program->variables, INITIAL_HANDLER_VARIABLE, name);
+}
+
 /* Parses from argv[optind] up to the next ":" or the end. */
 static void parse_program(struct program *program, struct host_list *hosts, int argc, char **argv)
 {
@@ -260,6 +271,8 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
             program->directory = here ? path_within(here, optarg) : optarg;
         else if (option == PROGRAM_VARIABLE)
             take_variable(&program->variables, argc, argv);
+        else if (option == INITIAL_HANDLER)
+            options_set_initial_handler(program, optarg);
         else
             take_job_option(option, argc, argv);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/mpiexec/hosts.h"
+#include "tools/mpiexec/plan.h"
 
 /* What only the root needs. The rest goes straight into the plan. */
 extern struct options {
@@ -22,3 +23,5 @@ void options_preset(int programs);
 
 /* Bad usage ends mpiexec with a message. A program whose count was left out has 0 ranks. */
 void options_parse(int argc, char **argv);
+
+void options_set_initial_handler(struct program *program, const char *name);

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "core/job/family.h"
+#include "core/job/initial_handler.h"
 #include "tools/mpiexec/lifeline.h"
 #include "tools/mpiexec/options.h"
 #include "tools/mpiexec/plan.h"
@@ -70,6 +71,8 @@ static int parse_program(int count, char **words, const char *here)
         hosts_add_text(hosts, words[SPAWN_HOSTS], "the key \"host\"");
     if (*words[SPAWN_HOSTFILE])
         hosts_add_file(hosts, words[SPAWN_HOSTFILE]);
+    if (*words[SPAWN_INITIAL_HANDLER])
+        options_set_initial_handler(program, words[SPAWN_INITIAL_HANDLER]);
     words_add(&program->arguments,
               find_command(words[SPAWN_WORDS], words[SPAWN_PATH], here, program->directory));
     for (int i = 1; i < arguments; i++)
@@ -122,6 +125,7 @@ void spawned_hand_down(void)
     words_add(&plan.variables, text_format(TAKEN_VARIABLE "=%d", options.slots_taken + plan.size));
     words_add(&plan.variables, text_format(LAUNCHER_VARIABLE "=%d", plan.launcher));
     words_add(&plan.variables, text_format(SHELL_VARIABLE "=%s", plan.remote_shell));
+    unsetenv(INITIAL_HANDLER_VARIABLE); /* each program has its own */
     if (!options.is_spawned) {
         /* A spawned rank may itself have started this mpiexec. */
         unsetenv(PARENT_PORT_VARIABLE);
