@@ -27,7 +27,8 @@ need_packages() {
 build_packages=(autoconf automake gcc g++ libc6-dev libtool make pkgconf python3 libcmocka-dev
     libhwloc-dev libibverbs-dev librdmacm-dev ibverbs-providers libpmix-dev)
 # shellcheck disable=SC2034
-test_packages=(binutils cmake gfortran fp-compiler iproute2 libjemalloc2 liburing-dev)
+test_packages=(binutils cmake environment-modules gfortran fp-compiler iproute2
+    libjemalloc2 liburing-dev)
 # shellcheck disable=SC2034
 rxe_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 openssh-server)
 

@@ -1,6 +1,8 @@
-"""CMake and pkg-config find each language."""
+"""CMake and pkg-config find each language, and the module file loads."""
 
 import shlex
+import shutil
+import unittest
 
 from tests.languages import clients
 from tests.languages.clients import HERE
@@ -28,3 +30,22 @@ class BuildSystems(clients.TestCase):
                                 env={"PKG_CONFIG_PATH": f"{PREFIX}/lib/pkgconfig"}))
         program = self.build("gfortran", HERE / "fixed_form.f", *shlex.split(flags))
         self.assertEqual(self.lines("-n", 2, program), ["Tern"])
+
+
+@unittest.skipUnless(shutil.which("modulecmd"), "needs environment-modules")
+class ModuleFile(clients.TestCase):
+    def test_loading_it_puts_tern_first_and_unloading_takes_it_away(self):
+        script = """module() { eval "$(modulecmd sh "$@")"; }
+            module use "$1/share/modulefiles"
+            before=$PATH
+            module load tern
+            mpicc "$2" -o version && mpiexec -n 1 ./version
+            command -v mpiexec
+            pkg-config --variable=prefix tern
+            module unload tern
+            [ "$PATH" = "$before" ] && echo "${MPI_HOME:-gone}"
+            """
+        text = self.output(run("sh", "-ec", script, "sh", PREFIX, HERE / "version.c",
+                               cwd=self.scratch))
+        self.assertRegex(text, "^Tern")
+        self.assertEqual(text.splitlines()[-3:], [f"{PREFIX}/bin/mpiexec", str(PREFIX), "gone"])
