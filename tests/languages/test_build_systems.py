@@ -41,11 +41,12 @@ class ModuleFile(clients.TestCase):
             module load tern
             mpicc "$2" -o version && mpiexec -n 1 ./version
             command -v mpiexec
-            pkg-config --variable=prefix tern
+            pkg-config --variable=libdir tern
             module unload tern
             [ "$PATH" = "$before" ] && echo "${MPI_HOME:-gone}"
             """
         text = self.output(run("sh", "-ec", script, "sh", PREFIX, HERE / "version.c",
                                cwd=self.scratch))
         self.assertRegex(text, "^Tern")
-        self.assertEqual(text.splitlines()[-3:], [f"{PREFIX}/bin/mpiexec", str(PREFIX), "gone"])
+        self.assertEqual(text.splitlines()[-3:],
+                         [f"{PREFIX}/bin/mpiexec", f"{PREFIX}/lib", "gone"])
