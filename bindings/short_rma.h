@@ -14,7 +14,7 @@ ALWAYS_INLINE struct window *short_enter_window(MPI_Win win)
 /* Apart, so that the call costs small copies no stack frame. */
 static NOINLINE UNUSED void short_copy_many(void *to, const void *from, int64_t bytes)
 {
-    memcpy(to, from, bytes);
+    memory_copy_many(to, from, bytes);
     short_leave();
 }
 

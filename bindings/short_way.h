@@ -70,6 +70,7 @@ ALWAYS_INLINE bool short_irecv(void *buf, int64_t count, MPI_Datatype datatype, 
 ALWAYS_INLINE bool short_finish(struct request *request)
 {
     if (!request_is_done(request)) {
+        pacing_hold_back();
         if (eager_try_collect(request))
             return true;
         progress_poll_transports();

@@ -1,6 +1,7 @@
 /* Carries out the steps that move data. */
 #include "collectives/schedule.h"
 
+#include "core/p2p/direct.h"
 #include "core/p2p/multicast.h"
 
 #include <inttypes.h>
@@ -131,8 +132,17 @@ void coll_send_to_all(struct coll *coll, const struct team *team, const struct b
     }
 }
 
-void coll_receive_items(struct coll *coll, const struct team *team, int rank, void *base,
-                        int64_t count, struct datatype *type)
+/* A message of the wrong size is left for the posted receive to report. */
+ALWAYS_INLINE bool find_directly(const struct coll *coll, const struct team *team, int rank,
+                                 int64_t bytes, struct direct *found)
+{
+    return coll->is_blocking &&
+           direct_find(team_peer(team, rank), coll_envelope(coll, team, rank), bytes, found) &&
+           likely(found->bytes == bytes);
+}
+
+static NOINLINE void post_receive(struct coll *coll, const struct team *team, int rank, void *base,
+                                  int64_t count, struct datatype *type)
 {
     struct buffer data = {base, count, type};
     if (unlikely(coll->is_recording)) {
@@ -141,6 +151,18 @@ void coll_receive_items(struct coll *coll, const struct team *team, int rank, vo
     }
     struct coll_part *part = begin_part(coll, team, rank, true);
     receive_start(&part->request, coll_envelope(coll, team, rank), data);
+}
+
+void coll_receive_items(struct coll *coll, const struct team *team, int rank, void *base,
+                        int64_t count, struct datatype *type)
+{
+    struct direct found;
+    if (unlikely(!type->plain || !find_directly(coll, team, rank, count * type->size, &found))) {
+        post_receive(coll, team, rank, base, count, type);
+        return;
+    }
+    memory_copy(base, direct_data(&found), found.bytes);
+    direct_take(&found);
 }
 
 static void reduce_arrival(struct request *request, int64_t offset, const void *data, int64_t bytes)
@@ -157,6 +179,13 @@ void coll_receive_into_kernel(struct coll *coll, const struct team *team, int ra
                               const void *left, const void *right, int64_t count)
 {
     struct buffer data = {out, count, coll->type};
+    struct direct found;
+    if (find_directly(coll, team, rank, buffer_bytes(data), &found)) {
+        const void *theirs = direct_data(&found);
+        coll->kernel(out, left ? left : theirs, right ? right : theirs, count);
+        direct_take(&found);
+        return;
+    }
     if (unlikely(coll->is_recording)) {
         coll_record(coll, &(struct step){STEP_RECEIVE_REDUCE, rank, team, data, .left = left,
                                          .right = right});
@@ -208,6 +237,7 @@ void coll_wait_for_parts(struct coll *coll)
         return;
     }
     struct waiter waiter = {.describe = coll_describe, .subject = coll};
+    pacing_hold_back();
     do
         progress_wait(&waiter);
     while (!LIST_EMPTY(&coll->parts));

@@ -15,6 +15,8 @@ enum {
     RING_DATA_BYTES = 512 * 1024,
     RING_COMPACT_BYTES = 32 * 1024,
     RING_INLINE_BYTES = CACHE_LINE - 8,
+    /* Processors fetch a line before they store part of it, but not in a block copy above this. */
+    RING_BLOCK_COPY_BYTES = 2048,
 };
 
 struct ring_slot {
@@ -38,8 +40,9 @@ struct ring {
 struct ring_position {
     uint32_t slots_used;
     uint32_t data_used;
-    uint32_t slots_freed; /* as last read */
-    uint32_t data_freed;
+    uint32_t slots_end;      /* where the room ends, as last read */
+    uint32_t data_freed;     /* as last read */
+    uint32_t slots_withheld; /* they make the ring smaller */
     bool stays_compact; /* it goes back to the start whenever the ring is empty, to stay in cache */
 };
 
@@ -93,10 +96,14 @@ ALWAYS_INLINE void *ring_reserve_data(struct ring *ring, struct ring_position *w
 
 ALWAYS_INLINE bool ring_has_slot(struct ring *ring, struct ring_position *writer)
 {
-    if (likely(writer->slots_used - writer->slots_freed != RING_SLOTS))
+    if (likely(writer->slots_used != writer->slots_end))
         return true;
-    writer->slots_freed = atomic_load_explicit(&ring->slots_freed, memory_order_acquire);
-    return writer->slots_used - writer->slots_freed != RING_SLOTS;
+    uint32_t taken =
+        writer->slots_used - atomic_load_explicit(&ring->slots_freed, memory_order_acquire);
+    if (taken + writer->slots_withheld >= RING_SLOTS)
+        return false;
+    writer->slots_end += RING_SLOTS - writer->slots_withheld - taken;
+    return true;
 }
 
 ALWAYS_INLINE void *ring_next_slot(struct ring *ring, const struct ring_position *writer)
@@ -123,6 +130,9 @@ ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_position *writer, 
         slot->data_start = writer->data_used - ring_data_span(bytes);
     atomic_store_explicit(&slot->stamp, (uint64_t)(sequence + 1) << 32 | bytes << 8 | kind,
                           memory_order_release);
+    /* If the reader does not look there too soon (core/p2p/pacing.h), the next store is local.
+     * After the last slot comes the data area, which does no harm. */
+    cpu_prefetch_for_writing((const char *)(slot + 1));
 }
 
 /* Takes back the lines that the next packet of this size will use, while this one travels. */

@@ -31,6 +31,7 @@ struct endpoint {
     uint32_t max_packet; /* a multiple of 64, at least TRANSPORT_MIN_PACKET */
     /* If not 0, payloads are cut into parts as small as this, so that both ends copy at once. */
     uint32_t min_part;
+    bool is_local; /* it is shared memory, so data is copied twice whatever the protocol */
     /* Set if reserve and commit just write to a ring (core/ring.h): then core may skip them. */
     struct ring_writer *writer;
     struct bulletin *bulletin; /* the peer's (core/bulletin.h), if each can read the other's */

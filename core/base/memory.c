@@ -1,4 +1,4 @@
-/* Allocation that succeeds or ends the job. */
+/* Allocation that succeeds or ends the job, and copying. */
 #include "core/base/memory.h"
 
 #include "core/base/log.h"
@@ -35,4 +35,36 @@ void *memory_duplicate(const void *block, size_t bytes)
 char *memory_string(const char *text)
 {
     return memory_duplicate(text, strlen(text) + 1);
+}
+
+enum {
+    PAGE_BYTES = 4096,
+    CLOSE_BYTES = 32,
+    LEAST_STRING_COPY = 2048,
+    MOST_STRING_COPY = 1024 * 1024
+};
+
+static NOINLINE void copy_by_lines(char *to, const char *from, size_t bytes)
+{
+    memcpy(to, from, CACHE_LINE);
+    for (size_t at = -(uintptr_t)to % CACHE_LINE; at + CACHE_LINE < bytes; at += CACHE_LINE) {
+        char line[CACHE_LINE];
+        memcpy(line, from + at, CACHE_LINE);
+        memcpy(to + at, line, CACHE_LINE);
+        __asm__ volatile(""); /* or the compiler may make this loop a memcpy again */
+    }
+    memcpy(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE, CACHE_LINE);
+}
+
+/* For mid-sized blocks memcpy uses a string instruction, which on AMD's Zen 3 and 4 is 17 times
+ * slower if the target lies a few bytes further into its page than the source. Two arrays from
+ * malloc often do. */
+void memory_copy_many(void *to, const void *from, size_t bytes)
+{
+    size_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE_BYTES;
+    if (unlikely(lead > 0 && lead < CLOSE_BYTES) && bytes > LEAST_STRING_COPY &&
+        bytes < MOST_STRING_COPY)
+        copy_by_lines(to, from, bytes);
+    else
+        memcpy(to, from, bytes);
 }

@@ -40,11 +40,14 @@ ALWAYS_INLINE void memory_copy_few(void *to, const void *from, size_t bytes)
     }
 }
 
+/* memcpy, for blocks of any size at any addresses. */
+void memory_copy_many(void *to, const void *from, size_t bytes);
+
 /* Most messages hold a few words. Takes NULL with 0 bytes. */
 ALWAYS_INLINE void memory_copy(void *to, const void *from, size_t bytes)
 {
     if (likely(bytes <= MEMORY_FEW_BYTES))
         memory_copy_few(to, from, bytes);
     else
-        memcpy(to, from, bytes);
+        memory_copy_many(to, from, bytes);
 }

@@ -1,9 +1,8 @@
 /* The cursor: goes through any byte range of a layout's stream, to pack it, unpack it or report its
  * runs. It finds its place by division and binary search, so it keeps no state between calls.
  * Addresses are integers, because with MPI_BOTTOM they start from null. */
+#include "core/base/memory.h"
 #include "core/datatype/layout.h"
-
-#include <string.h>
 
 enum action {
     PACK,
@@ -67,7 +66,7 @@ ALWAYS_INLINE void copy_block(uintptr_t to, uintptr_t from, size_t bytes, size_t
     if (width)
         copy_by_width(to, from, bytes, width);
     else
-        memcpy((void *)to, (const void *)from, bytes);
+        memory_copy_many((void *)to, (const void *)from, bytes);
 }
 
 ALWAYS_INLINE void copy_run(uintptr_t to, uintptr_t from, int64_t bytes)

@@ -19,7 +19,7 @@ void groups_start(void);
 
 ALWAYS_INLINE int group_peer_index(const struct group *group, int rank)
 {
-    return group->members ? group->members[rank] : group->first + rank * group->stride;
+    return unlikely(group->members) ? group->members[rank] : group->first + rank * group->stride;
 }
 
 /* Both return a new reference. A list is copied, or kept as a range if it is one. */

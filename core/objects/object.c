@@ -12,13 +12,16 @@
 enum {
     KIND_SHIFT = 26,
     FIRST_USER_INDEX = 0x400,  /* past the standard ABI's predefined handles */
-    INITIAL_CAPACITY = 0x2100, /* past the MPICH ABI's, whose datatypes are sparse */
+    INITIAL_CAPACITY = 0x4000, /* past the MPICH ABI's, whose datatypes are sparse */
     REUSE_DELAY = 256,         /* handles of a kind that are freed before an index returns */
 };
 
 static const uint32_t user_handle_mark = 0xc0000000;
 
-struct handle_table handle_tables[OBJECT_KINDS];
+/* What an unused table holds, so that a lookup need not test for one. */
+static void *no_slots[1];
+
+struct handle_table handle_tables[OBJECT_KINDS] = {[0 ... OBJECT_KINDS - 1].slots = no_slots};
 const char *objects_unavailable = "before MPI_Init or MPI_Session_init";
 
 /* Only the pages that are used ever cost anything. */
@@ -62,9 +65,9 @@ static bool outlives_mpi(enum object_kind kind)
 static struct handle_table *table_of(enum object_kind kind)
 {
     struct handle_table *table = &handle_tables[kind];
-    if (unlikely(!table->slots)) {
+    if (unlikely(table->slots == no_slots)) {
         table->slots = initial_slots[kind];
-        table->capacity = INITIAL_CAPACITY;
+        table->last_slot = INITIAL_CAPACITY - 1;
         table->used = FIRST_USER_INDEX;
     }
     return table;
@@ -72,15 +75,15 @@ static struct handle_table *table_of(enum object_kind kind)
 
 static void grow_slots(struct handle_table *table, enum object_kind kind)
 {
-    if (table->capacity > HANDLE_INDEX_MASK)
+    if (table->last_slot == HANDLE_INDEX_MASK)
         log_fatal("more than %d %s handles are in use", HANDLE_INDEX_MASK, kinds[kind].name);
-    uint32_t capacity = (uint32_t)min64(2 * (int64_t)table->capacity, HANDLE_INDEX_MASK + 1);
-    void **slots = memory_zeroed(capacity, sizeof *slots);
-    memcpy(slots, table->slots, table->capacity * sizeof *slots);
+    size_t count = table->last_slot + 1;
+    void **slots = memory_zeroed(2 * count, sizeof *slots);
+    memcpy(slots, table->slots, count * sizeof *slots);
     if (table->slots != initial_slots[kind])
         free(table->slots);
     table->slots = slots;
-    table->capacity = capacity;
+    table->last_slot = 2 * table->last_slot + 1;
 }
 
 static uint32_t take_index(struct handle_table *table, enum object_kind kind)
@@ -89,9 +92,9 @@ static uint32_t take_index(struct handle_table *table, enum object_kind kind)
         table->free_count--;
         return table->free_indices[table->free_first++ & (table->free_capacity - 1)];
     }
-    while (table->used < table->capacity && table->slots[table->used])
+    while (table->used <= table->last_slot && table->slots[table->used])
         table->used++;
-    if (table->used == table->capacity)
+    if (table->used > table->last_slot)
         grow_slots(table, kind);
     return table->used++;
 }
@@ -248,11 +251,11 @@ int handle_get_name(enum object_kind kind, uint32_t bits, char *name, int *lengt
 
 static void empty_table(enum object_kind kind)
 {
-    struct handle_table *table = &handle_tables[kind];
+    struct handle_table *table = table_of(kind);
     if (table->slots != initial_slots[kind])
         free(table->slots);
     free(table->free_indices);
-    *table = (struct handle_table){0};
+    *table = (struct handle_table){.slots = no_slots};
 }
 
 void handles_finish(void)

@@ -45,8 +45,8 @@ enum {
 };
 
 extern HIDDEN struct handle_table {
-    void **slots; /* each points at a record that starts with its handle */
-    size_t capacity;
+    void **slots;       /* each points at a record that starts with its handle */
+    uint32_t last_slot; /* one less than a power of two, so it is a mask */
     uint32_t used;
     uint32_t *free_indices; /* a ring of `free_capacity`, oldest first */
     uint32_t free_count;
@@ -58,10 +58,7 @@ extern HIDDEN struct handle_table {
 ALWAYS_INLINE void *handle_find(enum object_kind kind, uint32_t bits)
 {
     const struct handle_table *table = &handle_tables[kind];
-    size_t index = bits & HANDLE_INDEX_MASK;
-    if (unlikely(index >= table->capacity))
-        return NULL;
-    uint32_t *record = table->slots[index];
+    uint32_t *record = table->slots[bits & table->last_slot];
     return likely(record && *record == bits) ? record : NULL;
 }
 

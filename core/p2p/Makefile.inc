@@ -1,5 +1,6 @@
 neutral_sources += \
 	core/p2p/envelope.h \
+	core/p2p/pacing.c core/p2p/pacing.h \
 	core/p2p/peer.c core/p2p/peer.h \
 	core/p2p/progress.c core/p2p/progress.h \
 	core/p2p/waiting.c
@@ -7,6 +8,7 @@ neutral_sources += \
 abi_sources += \
 	core/p2p/buffered.c core/p2p/buffered.h \
 	core/p2p/completion.c core/p2p/completion.h \
+	core/p2p/direct.h \
 	core/p2p/eager.c core/p2p/eager.h \
 	core/p2p/exchange.c core/p2p/exchange.h \
 	core/p2p/generalized.c core/p2p/generalized.h \

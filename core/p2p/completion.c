@@ -116,6 +116,7 @@ static bool all_are_done(int count, const MPI_Request *handles)
 ALWAYS_INLINE int conclude_plain(int count, MPI_Request *handles, MPI_Status *statuses)
 {
     int i = 0;
+    pacing_hold_back();
     for (; i < count; i++) {
         if (HANDLE_BITS(handles[i]) == request_finished.handle) {
             status_fill(status_at(statuses, i), &request_finished.outcome);

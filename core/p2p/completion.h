@@ -25,11 +25,8 @@ ALWAYS_INLINE int completion_wait(MPI_Request *handle, MPI_Status *status)
     struct request *request = handle_find(OBJECT_REQUEST, HANDLE_BITS(*handle));
     if (unlikely(!request || request->class || request == &request_finished))
         return completion_one(COMPLETION_WAIT, handle, NULL, status);
-    request_await(request);
     *handle = MPI_REQUEST_NULL;
-    int error = request_report(request, status);
-    request_give_back(request);
-    return error;
+    return request_conclude(request, status);
 }
 
 static inline int completion_peek(MPI_Request handle, int *flag, MPI_Status *status)

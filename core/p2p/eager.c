@@ -19,13 +19,13 @@ int64_t eager_short_limit;
 
 void eager_renew_allowance(struct peer *peer)
 {
-    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog))
+    if (!eager_is_open(peer))
         return;
     if (peer->endpoint)
         progress_poll_transports();
     peer_endpoint(peer);
     bool has_short_way = settings.eager_limit >= EAGER_SLOT_BYTES && !settings.profile;
-    if (has_short_way && !peer->throttles_us && STAILQ_EMPTY(&peer->backlog))
+    if (has_short_way && eager_is_open(peer))
         peer->allowance = ALLOWANCE;
 }
 
@@ -41,7 +41,7 @@ static bool push_first_packet(struct request *request)
     struct peer *peer = request->peer;
     int64_t part = peer_part_bytes(peer, request->length, sizeof(struct first_part), 1);
     /* Without a header before it, a payload is aligned in a ring, and copies a tenth faster. */
-    if (peer->endpoint->writer && request->length > TRANSPORT_MIN_PACKET / 2)
+    if (peer->endpoint->writer && request->length > EAGER_PACKET_BYTES)
         part = 0;
     bool is_whole = part == request->length;
     size_t header = is_whole ? sizeof(struct envelope) : sizeof(struct first_part);
@@ -84,10 +84,10 @@ static bool on_more(struct peer *peer, const void *data, size_t bytes)
     return !request || !posted_is_empty();
 }
 
-static NOINLINE bool begin_message(struct peer *peer, struct envelope envelope, int64_t length,
-                                   const void *data, size_t bytes)
+/* `request` is the receive that the message has matched, if any. */
+static bool begin_message(struct peer *peer, struct request *request, struct envelope envelope,
+                          int64_t length, const void *data, size_t bytes)
 {
-    struct request *request = posted_take(envelope);
     if (request) {
         payload_expect(request, envelope, length);
     } else {
@@ -102,7 +102,28 @@ static NOINLINE bool begin_message(struct peer *peer, struct envelope envelope, 
 static bool on_first_part(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct first_part *first = packet;
-    return begin_message(peer, first->envelope, first->length, first + 1, bytes - sizeof *first);
+    return begin_message(peer, posted_take(&first->envelope), first->envelope, first->length,
+                         first + 1, bytes - sizeof *first);
+}
+
+ALWAYS_INLINE void fill_whole(struct request *request, const struct envelope *packet,
+                              int64_t length)
+{
+    eager_note_outcome(request, packet, length);
+    if (!request->sink)
+        memory_copy(request->base, packet + 1, length);
+    else if (length)
+        request->sink(request, 0, packet + 1, length);
+    request_complete(request);
+}
+
+static NOINLINE bool match_whole(struct peer *peer, const struct envelope *packet, int64_t length)
+{
+    struct request *request = posted_take(packet);
+    if (!request || !eager_fits_whole(request, length))
+        return begin_message(peer, request, *packet, length, packet + 1, length);
+    fill_whole(request, packet, length);
+    return !posted_is_empty();
 }
 
 static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
@@ -110,13 +131,10 @@ static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
     const struct envelope *envelope = packet;
     int64_t length = (int64_t)(bytes - sizeof *envelope);
     struct request *request = posted_first(envelope);
-    if (unlikely(!request || !eager_accept_whole(request, envelope, length)))
-        return begin_message(peer, *envelope, length, envelope + 1, length);
-    if (!request->sink)
-        memory_copy(request->base, envelope + 1, length);
-    else if (length)
-        request->sink(request, 0, envelope + 1, length);
-    request_complete(request);
+    if (unlikely(!request || !eager_fits_whole(request, length)))
+        return match_whole(peer, envelope, length);
+    match_ring_remove(&request->match);
+    fill_whole(request, envelope, length);
     return posted.recent.next != &posted.recent;
 }
 
@@ -136,7 +154,7 @@ void eager_receive(struct request *request, const struct message *message)
 
 void eager_start(void)
 {
-    eager_short_limit = min64(settings.eager_limit, TRANSPORT_MIN_PACKET / 2);
+    eager_short_limit = min64(settings.eager_limit, EAGER_PACKET_BYTES);
     packet_handlers[PACKET_EAGER] = on_whole;
     packet_handlers[PACKET_EAGER_FIRST] = on_first_part;
     packet_handlers[PACKET_EAGER_MORE] = on_more;

@@ -9,10 +9,18 @@
 /* The most that eager_try_send takes, beyond what fits a slot. */
 extern HIDDEN int64_t eager_short_limit;
 
-/* The most that shares a ring's slot with its envelope. */
+/* The most that shares a ring's slot with its envelope, and the most that shares a ring's packet.
+ */
 enum {
-    EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope)
+    EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope),
+    EAGER_PACKET_BYTES = RING_BLOCK_COPY_BYTES,
 };
+
+/* Whether a message may leave for this peer right now. */
+static inline bool eager_is_open(const struct peer *peer)
+{
+    return !peer->throttles_us && TAILQ_EMPTY(&peer->backlog);
+}
 
 ALWAYS_INLINE void eager_fill(struct peer *peer, struct envelope *packet, struct envelope envelope,
                               const void *data, int64_t bytes)
@@ -59,16 +67,17 @@ ALWAYS_INLINE bool eager_try_send(struct peer *peer, struct envelope envelope, c
     return true;
 }
 
-/* Matches a whole message with the first posted receive, if that can take it in one piece. */
-ALWAYS_INLINE bool eager_accept_whole(struct request *request, const struct envelope *packet,
+/* Whether a receive can take a whole message in one piece. */
+ALWAYS_INLINE bool eager_fits_whole(const struct request *request, int64_t bytes)
+{
+    return likely(!request->type && bytes <= request->capacity);
+}
+
+ALWAYS_INLINE void eager_note_outcome(struct request *request, const struct envelope *packet,
                                       int64_t bytes)
 {
-    if (unlikely(request->type || bytes > request->capacity))
-        return false;
-    match_ring_remove(&request->match);
     request->outcome =
         (struct outcome){.source = packet->source, .tag = packet->tag, .bytes = bytes};
-    return true;
 }
 
 /* Without a poll: fills a user's receive if its small message is next in the busiest ring. */
@@ -81,9 +90,11 @@ ALWAYS_INLINE bool eager_try_collect(struct request *request)
         return false;
     const struct envelope *envelope = packet.data;
     size_t bytes = packet.bytes - sizeof *envelope;
-    if (packet.bytes > RING_INLINE_BYTES || posted_first(envelope) != request ||
-        !eager_accept_whole(request, envelope, (int64_t)bytes))
+    if (packet.bytes > RING_INLINE_BYTES || !posted_is_first(request, envelope) ||
+        !eager_fits_whole(request, (int64_t)bytes))
         return false;
+    match_ring_remove(&request->match);
+    eager_note_outcome(request, envelope, (int64_t)bytes);
     memory_copy_few(request->base, envelope + 1, bytes);
     peers.packets_received++;
     ring_free(reader->ring, &reader->taken, &packet);

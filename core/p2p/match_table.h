@@ -19,6 +19,12 @@ static inline int envelope_pattern(struct envelope envelope)
            (envelope.tag == MPI_ANY_TAG) * WILD_TAG;
 }
 
+/* Both wildcards are negative, in every ABI. */
+static inline bool envelope_is_wild(struct envelope envelope)
+{
+    return (envelope.source | envelope.tag) < 0;
+}
+
 /* The envelope of the receives with this pattern that match a message. */
 static inline struct envelope envelope_widen(struct envelope envelope, int pattern)
 {
@@ -57,14 +63,68 @@ ALWAYS_INLINE void match_ring_remove(struct match_entry *entry)
     next->previous = previous;
 }
 
-/* Empty when zeroed. */
+/* Chained hashing, in which a chain links only the oldest entry of each envelope. Empty when
+ * zeroed.
+ */
 struct match_table {
     struct match_entry **buckets;
-    int bits;
     size_t rings;
+    size_t most_rings; /* half the buckets */
+    int shift;         /* leaves of a hash the bits that choose its bucket */
 };
 
-void match_table_add(struct match_table *table, struct match_entry *entry);
+ALWAYS_INLINE struct match_entry **match_table_bucket(const struct match_table *table,
+                                                      const struct envelope *envelope)
+{
+    const uint64_t golden = 0x9e3779b97f4a7c15;
+    uint64_t sender = (envelope->context * golden >> 16) + ((uint64_t)envelope->source << 32);
+    return &table->buckets[(sender + (uint32_t)envelope->tag) * golden >> table->shift];
+}
+
+/* In a table that has buckets: the link to the envelope's ring, or the NULL that ends its chain. */
+ALWAYS_INLINE struct match_entry **match_table_link(const struct match_table *table,
+                                                    const struct envelope *envelope)
+{
+    struct match_entry **link = match_table_bucket(table, envelope);
+    while (*link && unlikely(!envelope_equal(&(*link)->envelope, envelope)))
+        link = &(*link)->chain;
+    return link;
+}
+
+void match_table_grow(struct match_table *table);
+
+ALWAYS_INLINE void match_table_add(struct match_table *table, struct match_entry *entry)
+{
+    if (unlikely(table->rings == table->most_rings))
+        match_table_grow(table);
+    struct match_entry **link = match_table_link(table, &entry->envelope);
+    if (*link) {
+        match_ring_append(*link, entry);
+        return;
+    }
+    entry->next = entry;
+    entry->previous = entry;
+    entry->chain = NULL;
+    *link = entry;
+    table->rings++;
+}
+
+/* Removes an entry of the ring at `link`. */
+ALWAYS_INLINE void match_table_unlink(struct match_table *table, struct match_entry **link,
+                                      struct match_entry *entry)
+{
+    if (entry->next == entry) {
+        *link = entry->chain;
+        table->rings--;
+        return;
+    }
+    if (*link == entry) {
+        entry->next->chain = entry->chain;
+        *link = entry->next;
+    }
+    match_ring_remove(entry);
+}
+
 void match_table_remove(struct match_table *table, struct match_entry *entry);
 struct match_entry *match_table_oldest(const struct match_table *table, struct envelope envelope);
 

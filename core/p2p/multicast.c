@@ -35,7 +35,7 @@ bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice,
 {
     if (peer->allowance <= 0)
         eager_renew_allowance(peer);
-    if (peer->throttles_us || !STAILQ_EMPTY(&peer->backlog) || !peer->endpoint->bulletin)
+    if (!eager_is_open(peer) || !peer->endpoint->bulletin)
         return false;
     struct pointer *pointer = packet_reserve(peer, sizeof *pointer);
     if (!pointer)
@@ -62,7 +62,7 @@ void multicast_receive(struct request *request, struct peer *peer, const void *p
 static bool on_multicast(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct pointer *pointer = packet;
-    struct request *request = posted_take(pointer->envelope);
+    struct request *request = posted_take(&pointer->envelope);
     if (request) {
         payload_expect(request, pointer->envelope, pointer->bytes);
         multicast_receive(request, peer, pointer);

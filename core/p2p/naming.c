@@ -7,7 +7,7 @@
 static const struct comm *find_comm(uint64_t context)
 {
     const struct handle_table *table = &handle_tables[OBJECT_COMM];
-    for (size_t index = 0; index < table->capacity; index++) {
+    for (size_t index = 0; index <= table->last_slot; index++) {
         const struct comm *comm = table->slots[index];
         if (comm && comm->context == context - context % CONTEXT_SPAN)
             return comm;

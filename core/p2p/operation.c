@@ -16,7 +16,7 @@ static struct request *request_of(struct outgoing *outgoing)
 static int64_t eager_limit_of(const struct peer *peer)
 {
     int64_t limit = min64(settings.eager_limit, INT64_MAX / 4);
-    return peer->endpoint->bulletin ? 4 * limit : limit;
+    return peer->endpoint->is_local ? 4 * limit : limit;
 }
 
 /* The choice is made when the send's turn comes, since a throttle may arrive while it queues. */

@@ -2,6 +2,7 @@
  * from the boundary to its transport in one function. */
 #pragma once
 
+#include "core/p2p/direct.h"
 #include "core/p2p/operation.h"
 
 struct info;
@@ -76,15 +77,28 @@ ALWAYS_INLINE int p2p_irecv(void *buf, int64_t count, struct datatype *type, int
     return MPI_SUCCESS;
 }
 
-ALWAYS_INLINE int p2p_recv(void *buf, int64_t count, struct datatype *type, int source, int tag,
-                           struct comm *comm, MPI_Status *status)
+ALWAYS_INLINE int p2p_recv_posted(void *buf, int64_t count, struct datatype *type, int source,
+                                  int tag, struct comm *comm, MPI_Status *status)
 {
     struct request *request;
     p2p_irecv(buf, count, type, source, tag, comm, &request);
-    request_await(request);
-    int error = request_report(request, status);
-    request_give_back(request);
-    return error;
+    return request_conclude(request, status);
+}
+
+ALWAYS_INLINE int p2p_recv(void *buf, int64_t count, struct datatype *type, int source, int tag,
+                           struct comm *comm, MPI_Status *status)
+{
+    struct direct found;
+    if (unlikely(source < 0 || !type->plain ||
+                 !direct_find(comm_peer(comm, source),
+                              (struct envelope){comm->context, source, tag}, count * type->size,
+                              &found)))
+        return p2p_recv_posted(buf, count, type, source, tag, comm, status);
+    memory_copy(buf, direct_data(&found), found.bytes);
+    status_fill(status, &(struct outcome){
+                            .source = source, .tag = found.envelope->tag, .bytes = found.bytes});
+    direct_take(&found);
+    return MPI_SUCCESS;
 }
 
 int p2p_send_init(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,

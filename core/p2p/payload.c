@@ -1,6 +1,8 @@
 /* Copies between a request's buffer and packets. */
 #include "core/p2p/payload.h"
 
+#include "core/ring.h"
+
 void payload_set_typed(struct request *request, struct buffer buffer)
 {
     void *start;
@@ -13,7 +15,6 @@ void payload_set_typed(struct request *request, struct buffer buffer)
 }
 
 enum {
-    LEAST_STAGED = 2048,
     STAGE_BYTES = 8192
 };
 
@@ -31,7 +32,7 @@ static NOINLINE void pack_through_stage(const struct request *request, char *pac
 
 void payload_take(struct request *request, void *packet, int64_t bytes)
 {
-    if (request->type && bytes >= LEAST_STAGED && request->peer->endpoint->writer)
+    if (request->type && bytes >= RING_BLOCK_COPY_BYTES && request->peer->endpoint->is_local)
         pack_through_stage(request, packet, bytes);
     else if (request->type)
         datatype_pack(request->type, request->base, request->moved, packet, bytes);

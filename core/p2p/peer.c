@@ -33,8 +33,8 @@ static struct peer *add_peer(int index, struct process_id id)
     struct peer *peer = memory_zeroed(1, sizeof *peer);
     peer->id = id;
     peer->index = index;
-    STAILQ_INIT(&peer->backlog);
-    STAILQ_INIT(&peer->streams);
+    TAILQ_INIT(&peer->backlog);
+    TAILQ_INIT(&peer->streams);
     peer->sender.run = send_queued;
     peers.slots[index] = peer;
     return peer;
@@ -113,17 +113,17 @@ void peers_nudge_awaited(void)
 
 static bool has_queued(const struct peer *peer)
 {
-    return !STAILQ_EMPTY(&peer->backlog) || !STAILQ_EMPTY(&peer->streams);
+    return !TAILQ_EMPTY(&peer->backlog) || !TAILQ_EMPTY(&peer->streams);
 }
 
 /* Returns whether the queue is now empty. */
 static bool push_queue(struct peer *peer, struct outgoing_queue *queue)
 {
     struct outgoing *first;
-    while ((first = STAILQ_FIRST(queue))) {
+    while ((first = TAILQ_FIRST(queue))) {
         if (!first->push(first, peer))
             return false;
-        STAILQ_REMOVE_HEAD(queue, link);
+        TAILQ_REMOVE(queue, first, link);
         first->sent(first);
     }
     return true;
@@ -147,7 +147,7 @@ static bool send_queued(struct task *task)
 static void queue_for_later(struct peer *peer, struct outgoing_queue *queue,
                             struct outgoing *outgoing)
 {
-    STAILQ_INSERT_TAIL(queue, outgoing, link);
+    TAILQ_INSERT_TAIL(queue, outgoing, link);
     if (queue == &peer->backlog)
         peer->allowance = 0;
     if (!peer->is_sending) {
@@ -160,7 +160,7 @@ static void queue_for_later(struct peer *peer, struct outgoing_queue *queue,
 void peer_enqueue(struct peer *peer, struct outgoing_queue *queue, struct outgoing *outgoing)
 {
     peer_endpoint(peer);
-    if (STAILQ_EMPTY(&peer->backlog) && STAILQ_EMPTY(queue) && outgoing->push(outgoing, peer))
+    if (TAILQ_EMPTY(&peer->backlog) && TAILQ_EMPTY(queue) && outgoing->push(outgoing, peer))
         outgoing->sent(outgoing);
     else
         queue_for_later(peer, queue, outgoing);
@@ -168,7 +168,7 @@ void peer_enqueue(struct peer *peer, struct outgoing_queue *queue, struct outgoi
 
 void peer_dequeue(struct peer *peer, struct outgoing *outgoing)
 {
-    STAILQ_REMOVE(&peer->backlog, outgoing, outgoing, link);
+    TAILQ_REMOVE(&peer->backlog, outgoing, link);
 }
 
 struct saved_packet {
@@ -202,7 +202,7 @@ static void free_saved(struct outgoing *outgoing)
 void packet_send(struct peer *peer, enum packet_kind kind, const void *packet, size_t bytes)
 {
     peer_endpoint(peer);
-    if (STAILQ_EMPTY(&peer->backlog) && try_send(peer, kind, packet, bytes))
+    if (TAILQ_EMPTY(&peer->backlog) && try_send(peer, kind, packet, bytes))
         return;
     struct saved_packet *saved = memory_allocate(sizeof *saved + bytes);
     *saved = (struct saved_packet){{.push = push_saved, .sent = free_saved}, kind, bytes};

@@ -11,12 +11,12 @@
 /* Something that waits its turn to be sent. `push` sends what it can and returns true when all is
  * gone; the entry has then left its queue, and `sent` may free it. */
 struct outgoing {
-    STAILQ_ENTRY(outgoing) link;
+    TAILQ_ENTRY(outgoing) link;
     bool (*push)(struct outgoing *outgoing, struct peer *peer);
     void (*sent)(struct outgoing *outgoing);
 };
 
-STAILQ_HEAD(outgoing_queue, outgoing);
+TAILQ_HEAD(outgoing_queue, outgoing);
 
 struct peer {
     struct endpoint *endpoint; /* NULL until first used */
@@ -25,7 +25,8 @@ struct peer {
     int64_t allowance;
     uint64_t packets_sent;
     uint64_t bytes_sent;
-    uint64_t bytes_offered; /* for the peer to read, outside packets */
+    uint64_t bytes_offered;     /* for the peer to read, outside packets */
+    struct ring_reader *reader; /* if its packets come by a ring that is its alone */
 
     struct process_id id;
     int index;
@@ -97,6 +98,12 @@ static inline struct endpoint *peer_endpoint(struct peer *peer)
 void peer_await_answer(struct peer *peer);
 void peer_answered(struct peer *peer);
 void peers_nudge_awaited(void);
+
+/* For a transport whose wait for this peer the last nudge cannot end. */
+static inline void peer_allow_nudge(struct peer *peer)
+{
+    peer->nudged_at = 0;
+}
 
 enum packet_kind {
     PACKET_EAGER,

@@ -31,8 +31,14 @@ ALWAYS_INLINE struct request *posted_first(const struct envelope *envelope)
     return CONTAINER_OF(first, struct request, match);
 }
 
+ALWAYS_INLINE bool posted_is_first(const struct request *request, const struct envelope *envelope)
+{
+    return posted.recent.next == &request->match && !posted.table.rings &&
+           envelope_equal(&request->match.envelope, envelope);
+}
+
 /* Takes the oldest receive that matches, or returns NULL. */
-struct request *posted_take(struct envelope envelope);
+struct request *posted_take(const struct envelope *envelope);
 
 void posted_remove(struct request *request);
 void posted_clear(void);

@@ -110,8 +110,5 @@ int probe_receive(void *buf, int64_t count, struct datatype *type, struct messag
 {
     struct request *request;
     probe_start_receive(buf, count, type, message, &request);
-    request_await(request);
-    int error = request_report(request, status);
-    request_give_back(request);
-    return error;
+    return request_conclude(request, status);
 }

@@ -222,7 +222,7 @@ void rendezvous_receive(struct request *request, struct peer *peer, const void *
 static bool on_offer(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct offer *offer = packet;
-    struct request *request = posted_take(offer->envelope);
+    struct request *request = posted_take(&offer->envelope);
     if (request) {
         payload_expect(request, offer->envelope, offer->length);
         rendezvous_receive(request, peer, offer);
@@ -235,20 +235,34 @@ static bool on_offer(struct peer *peer, const void *packet, size_t bytes)
     return true;
 }
 
+static bool is_offer(const struct message *message, const struct peer *peer, uint64_t token)
+{
+    const struct offer *offer = (const void *)message->data;
+    return message->peer == peer && message->form == MESSAGE_OFFER && offer->token == token;
+}
+
+/* From both ends, since programs cancel their sends in order or in reverse. */
+static struct message *find_offer(const struct peer *peer, uint64_t token)
+{
+    struct message *older = TAILQ_FIRST(&unexpected_messages);
+    struct message *newer = TAILQ_LAST(&unexpected_messages, message_list);
+    while (older && !is_offer(older, peer, token)) {
+        if (is_offer(newer, peer, token))
+            return newer;
+        older = TAILQ_NEXT(older, link);
+        newer = TAILQ_PREV(newer, message_list, link);
+    }
+    return older;
+}
+
 /* An offer that is no longer here has been matched, and gets its usual answer. */
 static bool on_revoke(struct peer *peer, const void *packet, size_t bytes)
 {
-    const struct answer *answer = packet;
-    struct message *message;
-    TAILQ_FOREACH (message, &unexpected_messages, link) {
-        const struct offer *offer = (const void *)message->data;
-        if (message->peer == peer && message->form == MESSAGE_OFFER &&
-            offer->token == answer->token) {
-            unexpected_remove(message);
-            message_free(message);
-            packet_send(peer, PACKET_REVOKED, packet, bytes);
-            break;
-        }
+    struct message *message = find_offer(peer, ((const struct answer *)packet)->token);
+    if (message) {
+        unexpected_remove(message);
+        message_free(message);
+        packet_send(peer, PACKET_REVOKED, packet, bytes);
     }
     return true;
 }

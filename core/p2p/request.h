@@ -5,6 +5,7 @@
 #include "core/datatype/datatype.h"
 #include "core/objects/comm.h"
 #include "core/p2p/naming.h"
+#include "core/p2p/pacing.h"
 #include "core/p2p/peer.h"
 #include "core/p2p/status.h"
 
@@ -193,9 +194,19 @@ ALWAYS_INLINE void request_await(struct request *request)
         return;
     struct waiter waiter = {.describe = request_describe, .subject = request};
     waiter.external = request->class && request->class->external;
+    pacing_hold_back();
     do
         progress_wait(&waiter);
     while (!request_is_done(request));
+}
+
+/* Blocks until a plain request from the pool is done, reports on it and gives it back. */
+ALWAYS_INLINE int request_conclude(struct request *request, MPI_Status *status)
+{
+    request_await(request);
+    int error = request_report(request, status);
+    request_give_back(request);
+    return error;
 }
 
 void requests_start(void);

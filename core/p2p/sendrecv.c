@@ -7,13 +7,12 @@ int p2p_sendrecv(const void *sendbuf, int64_t sendcount, struct datatype *sendty
                  int sendtag, void *recvbuf, int64_t recvcount, struct datatype *recvtype,
                  int source, int recvtag, struct comm *comm, MPI_Status *status)
 {
+    if (p2p_try_send((struct buffer){(void *)sendbuf, sendcount, sendtype}, dest, sendtag, comm))
+        return p2p_recv(recvbuf, recvcount, recvtype, source, recvtag, comm, status);
     struct request *receive;
     p2p_irecv(recvbuf, recvcount, recvtype, source, recvtag, comm, &receive);
-    p2p_send(SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag, comm);
-    request_await(receive);
-    int error = request_report(receive, status);
-    request_give_back(receive);
-    return error;
+    p2p_send_slowly(SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag, comm, NULL);
+    return request_conclude(receive, status);
 }
 
 /* The receive may overwrite the buffer before the send has read it. */

@@ -127,7 +127,7 @@ static bool is_still_needed(const struct comm *comm)
     const struct handle_table *table = &handle_tables[OBJECT_COMM];
     for (int rank = 0; rank < comm->remote_size; rank++) {
         int index = group_peer_index(comm->remote, rank);
-        for (size_t slot = 0; index >= job.size && slot < table->capacity; slot++) {
+        for (size_t slot = 0; index >= job.size && slot <= table->last_slot; slot++) {
             const struct comm *other = table->slots[slot];
             if (other && other != comm && has_member(other, index))
                 return true;

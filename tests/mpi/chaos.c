@@ -2,7 +2,8 @@
  * derives the same program from the seed. CHAOS_SECONDS and CHAOS_SEED make it a soak test.
  * ranks: 2 5
  * settings: TERN_EAGER_LIMIT=0 TERN_SPIN_MICROSECONDS=0
- * settings: TERN_EAGER_LIMIT=5000 TERN_UNEXPECTED_LIMIT=2K */
+ * settings: TERN_EAGER_LIMIT=5000 TERN_UNEXPECTED_LIMIT=2K
+ * settings: TERN_SHM_SLOTS=2 TERN_VERBS_RECEIVE_BUFFERS=64 TERN_VERBS_CONNECTIONS=4 */
 #define THREAD_LEVEL MPI_THREAD_MULTIPLE
 #include "messages.h"
 

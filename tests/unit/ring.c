@@ -85,11 +85,22 @@ static void a_full_ring_refuses_until_a_packet_is_freed(UNUSED void **state)
     assert_non_null(ring_reserve(&ring, &position, 8));
 }
 
+static void withheld_slots_are_never_used(UNUSED void **state)
+{
+    struct ring_position position = start_ring();
+    position.slots_withheld = RING_SLOTS - 3;
+    int count = 0;
+    for (; ring_reserve(&ring, &position, 8); count++)
+        ring_commit(&ring, &position, 0, 8);
+    assert_int_equal(count, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(packets_cross_between_threads_whole_and_in_order),
         cmocka_unit_test(a_full_ring_refuses_until_a_packet_is_freed),
+        cmocka_unit_test(withheld_slots_are_never_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

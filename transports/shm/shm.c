@@ -18,9 +18,8 @@ enum {
     PACKETS_TO_BE_BUSY = 32, /* where there are more neighbours than private rings */
     MAX_PACKET = 32 * 1024,
     MIN_PART = 8192,
-    /* Larger copies write whole lines without fetching them. */
     LEAST_PREPARED = 256,
-    MOST_PREPARED = 2112,
+    MOST_PREPARED = RING_BLOCK_COPY_BYTES + CACHE_LINE, /* with a header */
     BATCH = 64, /* packets from one ring before the others have their turn */
     CELLS_PER_RING = 4,
     KIND_IN_CELL = 254,
@@ -177,7 +176,7 @@ static void renew_nudge(struct neighbour *neighbour)
     uint32_t freed =
         atomic_load_explicit(&neighbour->inbox->common.slots_freed, memory_order_relaxed);
     if (freed != neighbour->common_freed)
-        neighbour->endpoint.peer->nudged_at = 0;
+        peer_allow_nudge(neighbour->endpoint.peer);
     neighbour->common_freed = freed;
 }
 
@@ -194,6 +193,12 @@ static void *reserve_common(struct endpoint *endpoint, size_t bytes)
     return room;
 }
 
+static void add_reader(struct peer *peer, struct ring *ring)
+{
+    peer->reader = &readers[reader_count++];
+    *peer->reader = (struct ring_reader){ring, peer, 0};
+}
+
 static NOINLINE int read_common(void)
 {
     struct ring_packet packet;
@@ -205,8 +210,7 @@ static NOINLINE int read_common(void)
         if (packet.kind != KIND_MOVED)
             packet_deliver(peer, packet.kind, data, packet.bytes - sizeof *sender);
         else if (*(const int *)data < PRIVATE_RINGS)
-            readers[reader_count++] =
-                (struct ring_reader){&inbox->rings[*(const int *)data], peer, 0};
+            add_reader(peer, &inbox->rings[*(const int *)data]);
         ring_free(&inbox->common, &common_taken, &packet);
     }
     return count;
@@ -235,13 +239,20 @@ static int poll_inbox(void)
     return events;
 }
 
+static uint32_t slots_withheld(void)
+{
+    return RING_SLOTS - (uint32_t)settings.shm_slots;
+}
+
 static int open_inbox(UNUSED void *address, char *why, size_t why_capacity)
 {
+    settings_require_range(&settings.shm_slots, 1, RING_SLOTS);
     inbox = segment_create(SEGMENT_INBOX, sizeof *inbox, &offer);
     if (!inbox) {
         snprintf(why, why_capacity, "cannot create shared memory: %m");
         return -1;
     }
+    inbox->common_writer.slots_withheld = slots_withheld();
     doorbell_place(&inbox->doorbell);
     peers.own_bulletin = &inbox->bulletin;
     return 0; /* a process's id is its address */
@@ -290,8 +301,10 @@ static struct endpoint *connect_neighbour(struct peer *peer, UNUSED const void *
                      .commit = commit_common,
                      .transport = &shm_transport,
                      .max_packet = MAX_PACKET,
-                     .min_part = MIN_PART},
-        .writer.position.stays_compact = job.local_size > 2,
+                     .min_part = MIN_PART,
+                     .is_local = true},
+        .writer.position = {.slots_withheld = slots_withheld(),
+                            .stays_compact = job.local_size > 2},
         .inbox = map_inbox(peer),
         .packets_until_busy = job.local_size > PRIVATE_RINGS ? PACKETS_TO_BE_BUSY : 2,
     };

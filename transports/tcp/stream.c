@@ -132,7 +132,7 @@ static void start_transfer(struct stream *stream, struct transfer *transfer, enu
     begin_something();
     peer_await_answer(stream->endpoint.peer);
     /* No packet is counted for this, so the core would take an earlier nudge as enough. */
-    stream->endpoint.peer->nudged_at = 0;
+    peer_allow_nudge(stream->endpoint.peer);
     struct access access = {transfer->remote, transfer->bytes, transfer->key};
     memcpy(outbox.body, &access, sizeof access);
     send_frame(stream, kind, sizeof access,
