@@ -132,7 +132,7 @@ static struct piece cut_to_fit(const struct access *access, const struct peer *p
 
 static void *try_reserve(struct peer *peer, const struct target *target, bool fetches, size_t bytes)
 {
-    if (!STAILQ_EMPTY(&peer->backlog) || (fetches && target->awaited_bytes >= MOST_AWAITED_BYTES))
+    if (!TAILQ_EMPTY(&peer->backlog) || (fetches && target->awaited_bytes >= MOST_AWAITED_BYTES))
         return NULL;
     return packet_reserve(peer, bytes);
 }

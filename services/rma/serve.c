@@ -32,7 +32,7 @@ static void apply_and_answer(struct window *window, struct access *access, struc
 {
     size_t bytes = sizeof(struct answer_packet) + access->bytes;
     peer_endpoint(origin);
-    void *room = STAILQ_EMPTY(&origin->backlog) ? packet_reserve(origin, bytes) : NULL;
+    void *room = TAILQ_EMPTY(&origin->backlog) ? packet_reserve(origin, bytes) : NULL;
     struct answer_packet *answer = room ? room : memory_allocate(bytes);
     *answer = (struct answer_packet){token, access->bytes, false};
     access->result = buffer_of_bytes(answer + 1, access->bytes);
