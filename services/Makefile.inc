@@ -52,4 +52,5 @@ abi_sources += \
 	services/tool/performance_variables.c \
 	services/tool/tool.c services/tool/tool.h \
 	services/topology.c services/topology.h \
+	services/user_memory.c services/user_memory.h \
 	services/world.c services/world.h

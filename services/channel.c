@@ -65,6 +65,12 @@ struct block channel_swap(struct channel channel, int peer_index, struct block b
     return received;
 }
 
+/* Places in a tree count from its root. */
+static int peer_at_place(const struct group *group, int root, int place)
+{
+    return group_peer_index(group, (place + root) % group->size);
+}
+
 /* A binomial tree. */
 void channel_broadcast(struct channel channel, const struct group *group, int root,
                        struct block *block)
@@ -75,10 +81,10 @@ void channel_broadcast(struct channel channel, const struct group *group, int ro
     while (distance < size && !(place & distance))
         distance *= 2;
     if (place > 0)
-        *block = receive_block(channel, group_peer_index(group, (place - distance + root) % size));
+        *block = receive_block(channel, peer_at_place(group, root, place - distance));
     for (distance /= 2; distance > 0; distance /= 2)
         if (place + distance < size)
-            send_block(channel, group_peer_index(group, (place + distance + root) % size), *block);
+            send_block(channel, peer_at_place(group, root, place + distance), *block);
 }
 
 /* The same tree, towards the root. */
@@ -91,15 +97,14 @@ void channel_gather(struct channel channel, const struct group *group, int root,
     for (; distance < size && !(place & distance); distance *= 2) {
         if (place + distance >= size)
             continue;
-        struct block part =
-            receive_block(channel, group_peer_index(group, (place + distance + root) % size));
+        struct block part = receive_block(channel, peer_at_place(group, root, place + distance));
         block->data = memory_resize(block->data, block->bytes + part.bytes + 1, 1);
         memory_copy((char *)block->data + block->bytes, part.data, part.bytes);
         block->bytes += part.bytes;
         free(part.data);
     }
     if (place > 0) {
-        send_block(channel, group_peer_index(group, (place - distance + root) % size), *block);
+        send_block(channel, peer_at_place(group, root, place - distance), *block);
         free(block->data);
         *block = (struct block){0};
     }

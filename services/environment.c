@@ -1,25 +1,16 @@
-/* What the library says about itself and its process, and memory for the user. */
+/* What the library says about itself and its process. */
 #include "services/environment.h"
 
 #include "config.h"
 #include "core/base/error.h"
-#include "core/base/memory.h"
 #include "core/job/initial_handler.h"
 #include "core/job/job.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <search.h>
 #include <stdio.h>
-#include <sys/mman.h>
+#include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-enum {
-    HUGE_PAGE = 2 << 20
-};
-
-static void *allocations; /* a search tree of what MPI_Alloc_mem has given out */
 
 /* What is known, and the same, before, while and after MPI runs. */
 static void describe_process(struct info *info)
@@ -42,17 +33,6 @@ void environment_describe(struct info *info)
     describe_process(info);
     info_put(info, "host", job.host);
     info_put_number(info, "maxprocs", job.size);
-}
-
-static void forget(UNUSED void *block)
-{
-}
-
-void environment_finish(void)
-{
-    info_clear(&info_environment);
-    tdestroy(allocations, forget);
-    allocations = NULL;
 }
 
 int environment_create_info(int argc, char **argv, struct info **info)
@@ -104,41 +84,4 @@ double environment_tick(void)
     struct timespec resolution;
     clock_getres(CLOCK_MONOTONIC, &resolution);
     return (double)resolution.tv_sec + (double)resolution.tv_nsec * 1e-9;
-}
-
-static int compare_addresses(const void *left, const void *right)
-{
-    return ((uintptr_t)left > (uintptr_t)right) - ((uintptr_t)left < (uintptr_t)right);
-}
-
-/* Large blocks ask for huge pages, which the kernel pins and copies between processes faster. */
-int environment_allocate(int64_t size, struct info *hints, void **base)
-{
-    if (size < 0)
-        return error_raise(MPI_ERR_ARG, "size is negative (%" PRId64 ")", size);
-    const char *wish = info_lookup(hints, "mpi_minimum_memory_alignment");
-    int64_t wished = wish ? strtoll(wish, NULL, 10) : 1;
-    if (wished < 1 || (wished & (wished - 1)))
-        return error_raise(MPI_ERR_INFO_VALUE,
-                           "mpi_minimum_memory_alignment is \"%s\", not a power of two", wish);
-    void *block;
-    if (posix_memalign(&block, max64(wished, size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE),
-                       max64(size, 1)) != 0)
-        return error_raise(MPI_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes", size);
-    if (!tsearch(block, &allocations, compare_addresses)) {
-        free(block);
-        return error_raise(MPI_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes", size);
-    }
-    if (size >= HUGE_PAGE)
-        madvise(block, size / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    *base = block;
-    return MPI_SUCCESS;
-}
-
-int environment_free(void *base)
-{
-    if (base && !tdelete(base, &allocations, compare_addresses))
-        return error_raise(MPI_ERR_BASE, "%p is not from MPI_Alloc_mem, or is already free", base);
-    free(base);
-    return MPI_SUCCESS;
 }

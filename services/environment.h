@@ -1,4 +1,4 @@
-/* Questions about the library, the process and the time, and MPI_Alloc_mem. */
+/* Questions about the library, the process and the time. */
 #pragma once
 
 #include "core/base/clock.h"
@@ -6,14 +6,11 @@
 
 /* Sets the keys that MPI_INFO_ENV has. */
 void environment_describe(struct info *info);
-void environment_finish(void);
 
 int environment_create_info(int argc, char **argv, struct info **info);
 int environment_version(int *version, int *subversion);
 int environment_library_version(char *version, int *length);
 int environment_processor_name(char *name, int *length);
-int environment_allocate(int64_t size, struct info *hints, void **base);
-int environment_free(void *base);
 
 static inline double environment_time(void)
 {

@@ -11,6 +11,7 @@
 #include "services/environment.h"
 #include "services/profile.h"
 #include "services/stalls.h"
+#include "services/user_memory.h"
 #include "transports/transports.h"
 
 #include <limits.h>
@@ -93,7 +94,8 @@ static void end_runtime(void)
     objects_reclaim(OBJECT_KEYVAL);
     object_strip(&attributes_of_every_comm);
     object_strip(&errhandler_file_default);
-    environment_finish();
+    info_clear(&info_environment);
+    user_memory_finish();
     handles_finish();
     objects_unavailable = "after MPI_Finalize";
     offspring_release();
