@@ -27,15 +27,62 @@ long syscall(long number, ...)
     return result;
 }
 
-static void pass_a_message_after(useconds_t microseconds)
+static char data[20000];
+static int bytes;
+static MPI_Win window;
+
+static void send_a_message(void)
 {
-    if (rank == 0) {
-        usleep(microseconds);
-        MPI_Ssend(NULL, 0, MPI_BYTE, 1, 0, WORLD);
-    } else {
-        last_sleep_timed_out = true;
-        MPI_Recv(NULL, 0, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank == 0)
+        MPI_Send(data, bytes, MPI_BYTE, 1, 0, WORLD);
+    else
+        MPI_Recv(data, bytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+static void fence(void)
+{
+    MPI_Win_fence(0, window);
+}
+
+/* A wait that only a timeout ends is up to a quarter of a second too long. */
+static void check_that_it_wakes(void (*meet)(void))
+{
+    enum {
+        ROUNDS = 7
+    };
+    int timeouts = 0;
+    for (int round = 0; round < ROUNDS; round++) {
+        if (rank == 0)
+            usleep(100000);
+        last_sleep_timed_out = false;
+        meet();
+        timeouts += last_sleep_timed_out;
     }
+    CHECK(timeouts <= ROUNDS / 2);
+}
+
+static void the_first_messages_wake_their_receiver(void)
+{
+    check_that_it_wakes(send_a_message);
+}
+
+/* Busy pairs get rings and shorter ways, each of which has to ring the doorbell. */
+static void messages_of_a_busy_pair_wake_their_receiver(void)
+{
+    static const int sizes[] = {8, 200, sizeof data};
+    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
+        bytes = sizes[i];
+        for (int turn = 0; turn < 200; turn++)
+            MPI_Sendrecv_replace(data, bytes, MPI_BYTE, NEXT, 1, NEXT, 1, WORLD, MPI_STATUS_IGNORE);
+        check_that_it_wakes(send_a_message);
+    }
+}
+
+static void a_fence_wakes_the_ranks_that_came_earlier(void)
+{
+    MPI_Win_allocate(0, 1, MPI_INFO_NULL, WORLD, &(void *){0}, &window);
+    check_that_it_wakes(fence);
+    MPI_Win_free(&window);
 }
 
 /* Counts processor time, which a busy machine does not stretch. */
@@ -44,24 +91,14 @@ static void a_long_wait_takes_under_one_percent(void)
     enum {
         SECONDS = 4
     };
-    pass_a_message_after(0);
     clock_t before = clock();
-    pass_a_message_after(SECONDS * 1000000);
+    if (rank == 0)
+        sleep(SECONDS);
+    send_a_message();
     CHECK(clock() - before < SECONDS * CLOCKS_PER_SEC / 100);
 }
 
-/* A message that only a timeout discovers is up to a quarter of a second late. */
-static void the_message_ends_the_sleep(void)
-{
-    enum {
-        ROUNDS = 9
-    };
-    int timeouts = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        pass_a_message_after(200000);
-        timeouts += rank == 1 && last_sleep_timed_out;
-    }
-    CHECK(timeouts <= ROUNDS / 2);
-}
-
-RUN_TESTS(TEST(a_long_wait_takes_under_one_percent), TEST(the_message_ends_the_sleep))
+RUN_TESTS(TEST(the_first_messages_wake_their_receiver),
+          TEST(messages_of_a_busy_pair_wake_their_receiver),
+          TEST(a_fence_wakes_the_ranks_that_came_earlier),
+          TEST(a_long_wait_takes_under_one_percent))

@@ -12,4 +12,4 @@ class Waiting(jobs.TestCase):
             self.start(transport, *support.over(transport), *job)
         for transport in support.TRANSPORTS:
             self.report(transport, 0)
-            self.assertEqual(self.jobs[transport].stdout.read().count("ok "), 2)
+            self.assertEqual(self.jobs[transport].stdout.read().count("ok "), 4)

@@ -1,36 +1,17 @@
 /* Transfers finish while the rank that started them stays outside MPI.
  * ranks: 2 3 */
+#include "flag.h"
 #include "messages.h"
-
-#include <unistd.h>
-
-/* Rank 0 may not ask MPI whether the others are done, so they tell it by removing this file. */
-static char flag[32];
-
-static bool create_shared_flag(void)
-{
-    strcpy(flag, "progress-XXXXXX");
-    if (rank == 0)
-        close(mkstemp(flag));
-    MPI_Bcast(flag, sizeof flag, MPI_CHAR, 0, WORLD);
-    int is_shared = access(flag, W_OK) == 0;
-    MPI_Allreduce(MPI_IN_PLACE, &is_shared, 1, MPI_INT, MPI_LAND, WORLD);
-    if (rank == 0 && !is_shared)
-        unlink(flag);
-    return is_shared;
-}
 
 /* Rank 0 calls MPI again only once the last rank's request has completed. */
 static void complete_without_rank_0(MPI_Request *request)
 {
-    while (rank == 0 && access(flag, F_OK) == 0)
-        usleep(1000);
+    if (rank == 0)
+        flag_await();
     MPI_Wait(request, MPI_STATUS_IGNORE);
     if (rank == size - 1)
-        unlink(flag);
+        flag_raise();
 }
-
-#define NEED_FLAG() SKIP_IF(!create_shared_flag(), "needs a working directory that all ranks share")
 
 static void a_send_of_64_megabytes_progresses(void)
 {
