@@ -30,9 +30,9 @@ enum {
     COLL_SMALL_SCRATCH = 512
 };
 
+/* The order of the fields decides what a call leaves on the stack, which ScaLAPACK 2.2.1 reads by
+ * mistake: see tests/clients/prebuilt.py. */
 struct coll {
-    /* First, so that the fields that every call sets lie next to the caller's frame. ScaLAPACK
-     * before 2.2.3 reads what is left there, and needs a zero: see tests/clients/prebuilt.py. */
     _Alignas(16) char small_scratch[COLL_SMALL_SCRATCH];
 
     uint64_t context;
@@ -50,9 +50,9 @@ struct coll {
     /* For reductions (reduction.h). */
     struct op *op;
     struct datatype *type;
-    op_kernel *kernel; /* NULL unless the data is a plain array that one can take in any parts */
     void *spare;
     int64_t spare_count;
+    op_kernel *kernel; /* NULL unless the data is a plain array that one can take in any parts */
 
     struct {
         int rank;

@@ -52,9 +52,10 @@ class Scalapack(Client):
     earlier calls have left on the stack. A gdb watchpoint on the variable shows who wrote it last.
 
     - xsllt, xdllt: EST in P?PORFS. If it is large on some ranks, they deadlock. It lies where
-      MPI_Allreduce has its struct coll.
+      MPI_Allreduce has the field `scratch` of its struct coll.
     - xcheevr, xzheevr: VL and VU in P?SEPRTST. If one is a NaN, they report it as "altered". They
-      lie where MPI_Op_free would call free(), which saves a negative number there.
+      lie at the field `kernel` and after it, which is also where free() would save a negative
+      number if MPI_Op_free called it.
     """
 
     FAILURES = re.compile(r"(?m)^\s*[1-9]\d* tests completed and failed"
