@@ -9,69 +9,85 @@
 enum {
     SLICE_NANOSECONDS = 16384,
     SLICES_PER_FRAME = 128,
-    WAITS_PER_REVIEW = 8,
+    FEWEST_WAITS = 6, /* between two reviews */
+    MOST_WAITS = 256,
+    SLOW_WAITS = 32,
+    MOST_TURNS_PER_NANOSECOND = 3,   /* a longer delay than the whole period cannot gain */
     SLOWEST_PACED = 2 * MICROSECOND, /* between waits; a transfer means little beside more */
-    EVEN = 100,                      /* gains are in percent */
-    LEAST_GAIN = 106,
+    /* A trial's loss is how much slower it was than the frame's fastest, in percent. */
+    MOST_LOSS = 100,
+    LEAST_GAIN = 6,
+    FRAMES_AVERAGED = 3,
 };
 
 /* In turns of an empty loop, which take about a cycle each. */
-static const int delays[PACING_TRIALS] = {0, 24, 48, 80, 128, 192, 280, 400, 580, 850};
+static const int delays[PACING_TRIALS] = {0,   20,  40,  64,  96,  136,  184,
+                                          248, 330, 440, 580, 760, 1000, 1300};
 
 int pacing_countdown;
 
 static struct pacing_trial frame[PACING_TRIALS];
 static int chosen;
 static int delay;
-static int waits_left; /* until the next review */
+static int waits_left;
 
-static struct {
+static struct review {
     int64_t time;
     uint64_t packets;
     int slice;
+    int waits; /* until the next */
 } last_review;
 
-static int64_t gain_of(const struct pacing_trial *trial, const struct pacing_trial *undelayed)
+/* In hundredths of a nanosecond. */
+static int64_t period_of(const struct pacing_trial *trial)
 {
-    if (!trial->nanoseconds || !undelayed->packets)
-        return 0;
-    return EVEN * trial->packets * undelayed->nanoseconds /
-           (undelayed->packets * trial->nanoseconds);
+    return trial->packets ? 100 * trial->nanoseconds / trial->packets + 1 : INT32_MAX;
 }
 
-/* A delay counts for the lesser of its last two gains, so that no stroke of luck chooses it. */
+/* Ranks can keep in step by luck for one slice, so losses are averaged. */
 int pacing_choose(struct pacing_trial trials[PACING_TRIALS])
 {
+    int64_t fastest = INT32_MAX;
+    for (int i = 0; i < PACING_TRIALS; i++)
+        fastest = min64(fastest, period_of(&trials[i]));
     int best = 0;
-    int64_t best_gain = LEAST_GAIN - 1;
-    for (int i = 1; i < PACING_TRIALS; i++) {
-        int64_t gain = gain_of(&trials[i], &trials[0]);
-        if (min64(gain, trials[i].last_gain) > best_gain) {
-            best_gain = min64(gain, trials[i].last_gain);
+    for (int i = 0; i < PACING_TRIALS; i++) {
+        int64_t loss = min64(100 * period_of(&trials[i]) / fastest - 100, MOST_LOSS);
+        if (i == 0 && !trials[i].packets)
+            loss = trials[i].loss; /* an interruption is no reason for a delay */
+        loss = (loss + (FRAMES_AVERAGED - 1) * trials[i].loss) / FRAMES_AVERAGED;
+        trials[i] = (struct pacing_trial){.loss = loss};
+        if (loss < trials[best].loss)
             best = i;
-        }
-        trials[i] = (struct pacing_trial){.last_gain = gain};
     }
-    trials[0] = (struct pacing_trial){0};
-    return best;
+    return trials[best].loss + LEAST_GAIN <= trials[0].loss ? best : 0;
+}
+
+/* Reading the clock upsets the rhythm, so the next review is planned for when the delay is due to
+ * change. */
+static int waits_until_change(int64_t now, int slice, int64_t period)
+{
+    int slices = slice < PACING_TRIALS ? 1 : SLICES_PER_FRAME - slice;
+    int64_t remaining = slices * SLICE_NANOSECONDS - now % SLICE_NANOSECONDS;
+    return (int)min64(max64(remaining / (period + 1), FEWEST_WAITS), MOST_WAITS);
 }
 
 static void review(void)
 {
     int64_t now = clock_nanoseconds();
     int slice = (int)(now / SLICE_NANOSECONDS % SLICES_PER_FRAME);
-    bool is_brisk = now - last_review.time < WAITS_PER_REVIEW * SLOWEST_PACED;
+    int64_t period = (now - last_review.time) / max64(last_review.waits, 1);
+    bool is_brisk = period < SLOWEST_PACED;
     if (last_review.slice < PACING_TRIALS && is_brisk) {
         frame[last_review.slice].nanoseconds += now - last_review.time;
         frame[last_review.slice].packets += (int64_t)(peers.packets_received - last_review.packets);
     }
     if (last_review.slice < PACING_TRIALS && slice >= PACING_TRIALS)
         chosen = pacing_choose(frame);
-    delay = is_brisk ? delays[slice < PACING_TRIALS ? slice : chosen] : 0;
-    last_review.time = now;
-    last_review.packets = peers.packets_received;
-    last_review.slice = slice;
-    waits_left = WAITS_PER_REVIEW;
+    int next = slice < PACING_TRIALS ? slice : chosen;
+    delay = is_brisk && delays[next] < MOST_TURNS_PER_NANOSECOND * period ? delays[next] : 0;
+    waits_left = is_brisk ? waits_until_change(now, slice, period) : SLOW_WAITS;
+    last_review = (struct review){now, peers.packets_received, slice, waits_left};
 }
 
 void pacing_take_turn(void)

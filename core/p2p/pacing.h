@@ -21,13 +21,13 @@ ALWAYS_INLINE void pacing_hold_back(void)
 /* The rest is for pacing.c and its test. */
 
 enum {
-    PACING_TRIALS = 10 /* the first has no delay */
+    PACING_TRIALS = 14 /* the first has no delay */
 };
 
 struct pacing_trial {
     int64_t nanoseconds;
     int64_t packets;
-    int64_t last_gain;
+    int64_t loss; /* a running mean over the frames before */
 };
 
 /* Ends a round of trials, and returns the one to go on with. */

@@ -3,6 +3,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -18,41 +19,55 @@ static int choose_after(int trial, int packets)
     return pacing_choose(trials);
 }
 
-static void a_delay_must_gain_twice_in_a_row(UNUSED void **state)
+static int forget(UNUSED void **state)
 {
-    assert_int_equal(choose_after(3, 1500), 0);
-    assert_int_equal(choose_after(4, 1500), 0);
+    memset(trials, 0, sizeof trials);
+    return 0;
+}
+
+static void the_fastest_delay_is_chosen(UNUSED void **state)
+{
     assert_int_equal(choose_after(4, 1500), 4);
-    assert_int_equal(choose_after(4, 900), 0);
+}
+
+static void one_lucky_trial_does_not_replace_a_steady_one(UNUSED void **state)
+{
+    for (int frame = 0; frame < 5; frame++)
+        choose_after(4, 1500);
+    assert_int_equal(choose_after(2, 1500), 4);
+}
+
+static void a_delay_that_stops_gaining_is_dropped(UNUSED void **state)
+{
+    for (int frame = 0; frame < 5; frame++)
+        choose_after(4, 1500);
+    choose_after(4, 600);
+    assert_int_not_equal(choose_after(4, 600), 4);
+    for (int frame = 0; frame < 5; frame++)
+        choose_after(4, 600);
+    assert_int_equal(choose_after(4, 600), 0);
 }
 
 static void a_slight_gain_is_not_worth_a_delay(UNUSED void **state)
 {
-    assert_int_equal(choose_after(2, 1030), 0);
-    assert_int_equal(choose_after(2, 1030), 0);
+    for (int frame = 0; frame < 20; frame++)
+        assert_int_equal(choose_after(2, 1030), 0);
 }
 
-static void an_interrupted_first_trial_chooses_nothing(UNUSED void **state)
+static void missing_trials_choose_no_delay(UNUSED void **state)
 {
-    assert_int_equal(choose_after(0, 1000), 0);
-    assert_int_equal(choose_after(0, 100), 0);
     assert_int_equal(choose_after(0, 0), 0);
-}
-
-static void a_frame_without_trials_ends_the_delay(UNUSED void **state)
-{
-    choose_after(5, 2000);
-    assert_int_equal(choose_after(5, 2000), 5);
     assert_int_equal(pacing_choose(trials), 0);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_delay_must_gain_twice_in_a_row),
-        cmocka_unit_test(a_slight_gain_is_not_worth_a_delay),
-        cmocka_unit_test(an_interrupted_first_trial_chooses_nothing),
-        cmocka_unit_test(a_frame_without_trials_ends_the_delay),
+        cmocka_unit_test_setup(the_fastest_delay_is_chosen, forget),
+        cmocka_unit_test_setup(one_lucky_trial_does_not_replace_a_steady_one, forget),
+        cmocka_unit_test_setup(a_delay_that_stops_gaining_is_dropped, forget),
+        cmocka_unit_test_setup(a_slight_gain_is_not_worth_a_delay, forget),
+        cmocka_unit_test_setup(missing_trials_choose_no_delay, forget),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
