@@ -100,7 +100,7 @@ static void judge_node(const struct launcher *launcher, const cpu_set_t *own)
     free(shares);
 }
 
-/* Affinity is a thread's, and the launcher's client has started threads. Those that the program has
+/* Affinity is a thread's, and libpmix has started threads. Those that the program has
  * bound stay where they are. */
 static void move_threads(const cpu_set_t *from, const cpu_set_t *to)
 {

@@ -36,11 +36,6 @@ class Hydra(TestCase):
         ranks = self.whole_job(self.output(result))
         self.assertEqual([r["neighbours"] for r in ranks], list("44144"))
 
-    def test_every_thread_of_a_rank_is_bound_alike(self):
-        lines = self.output(self.hydra("-n", 2, actor(), "threads")).splitlines()
-        self.assertGreaterEqual(len(lines), 4)
-        self.assertEqual(len(set(lines)), 2)
-
     def test_passes_on_an_abort(self):
         for _ in range(10):
             self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
@@ -79,6 +74,12 @@ class Slurm(TestCase):
         result = on_slurm("salloc", "-N2", "env", "SLURM_EXPORT_ENV=NONE", "WORD=here", MPIEXEC,
                           "-ppn", 1, "printenv", "WORD")
         self.assertEqual(self.output(result).split(), ["here"] * 2)
+
+    def test_the_threads_of_pmix_are_bound_with_their_rank(self):
+        result = on_slurm("srun", "--mpi=pmix", "-N1", "-n2", actor(), "threads")
+        lines = self.output(result).splitlines()
+        self.assertGreaterEqual(len(lines), 4)
+        self.assertEqual(len(set(lines)), 2)
 
     def test_srun_without_pmi_fails(self):
         self.assert_fails(on_slurm("srun", "-n2", actor()), 1, "2 tasks with no PMI")
