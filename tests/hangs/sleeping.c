@@ -35,7 +35,7 @@ static void send_a_message(void)
 {
     if (rank == 0)
         MPI_Send(data, bytes, MPI_BYTE, 1, 0, WORLD);
-    else
+    if (rank == 1)
         MPI_Recv(data, bytes, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
 }
 

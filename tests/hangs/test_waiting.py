@@ -13,3 +13,9 @@ class Waiting(jobs.TestCase):
         for transport in support.TRANSPORTS:
             self.report(transport, 0)
             self.assertEqual(self.jobs[transport].stdout.read().count("ok "), 4)
+
+    def test_the_common_ring_wakes_too(self):
+        """It is used for long only where a rank has more neighbours than private rings."""
+        test = "the_first_messages_wake_their_receiver"
+        result = support.mpiexec("-n", 34, support.compiled("tests/hangs/sleeping.c"), test)
+        self.assertEqual(self.output(result), f"ok {test}\n")
