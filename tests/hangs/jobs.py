@@ -4,8 +4,13 @@ import functools
 import os
 import subprocess
 import tempfile
+import unittest
 
 from tests import support
+
+needs_tail_calls = unittest.skipIf(
+    any(support.BUILD.glob("core/**/*.gcno")),
+    "gcov's build makes no tail calls, so the shortest ways appear as the caller")
 
 
 def stuck(name):

@@ -165,7 +165,7 @@ static void wait_in_every_way(void)
     if (rank == 5) {
         MPI_Precv_init(data, 1, 1, MPI_BYTE, 6, 3, WORLD, MPI_INFO_NULL, requests);
         MPI_Start(requests);
-        MPI_Wait(requests, MPI_STATUS_IGNORE);
+        MPI_Waitall(1, requests, MPI_STATUSES_IGNORE);
     }
     if (rank == 6) {
         MPI_Irecv(data, 1, MPI_BYTE, 7, 4, WORLD, &requests[0]);

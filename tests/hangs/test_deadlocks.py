@@ -37,9 +37,14 @@ class Proofs(jobs.TestCase):
     def test_sends_that_meet_head_to_head(self):
         for report in self.reports("send"):
             self.assertIn("deadlock: every rank waits in MPI", report)
-            self.assertRegex(report, r"ranks 0-1: in MPI_Send, called from send_first \(stuck.c:\d")
+            self.assertIn("ranks 0-1: in MPI_Send", report)
             self.assertRegex(report, r"rank 0 \(.*\) waits for rank 1.* to receive 1048576 bytes, "
                                      "tag 7, on MPI_COMM_WORLD")
+
+    @jobs.needs_tail_calls
+    def test_the_caller_is_named_with_its_line(self):
+        for report in self.reports("send"):
+            self.assertRegex(report, r"in MPI_Send, called from send_first \(stuck.c:\d+\)")
 
     def test_a_near_miss_and_a_rank_that_has_finalized(self):
         for report in self.reports("tag"):

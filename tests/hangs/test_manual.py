@@ -18,6 +18,7 @@ def shape(line):
 
 
 class Troubleshooting(jobs.TestCase):
+    @jobs.needs_tail_calls
     def test_the_messages_are_real(self):
         for name in "send", "overfill", "crash":
             self.start(name, *mpiexec(*NODES, *stuck(name)))
