@@ -70,7 +70,7 @@ class Scalapack(Client):
         self.assertEqual(self.FAILURES.findall(result.stdout), [])
 
 
-for path in [*SCALAPACK.glob("x[a-z]*"), *SCALAPACK.glob("PBLAS/*tst")]:
+for path in [*SCALAPACK.glob("x[a-z]*"), *SCALAPACK.glob("PBLAS/**/?pb?t??")]:
     setattr(Scalapack, f"test_{path.name}", lambda self, program=path: self.check(program))
 
 
