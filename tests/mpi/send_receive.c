@@ -246,7 +246,7 @@ static unsigned char *map_tiles(size_t tiles)
 static void send_and_broadcast_tiles(size_t tiles)
 {
     SKIP_IF(size != 2, "needs two ranks");
-    MPI_Count bytes = (MPI_Count)(TILE * tiles);
+    MPI_Count bytes = (MPI_Count)tiles * TILE;
     unsigned char *base = map_tiles(tiles);
     unsigned char *last = base + bytes - TILE;
     for (int is_bcast = 0; is_bcast < 2; is_bcast++) {
