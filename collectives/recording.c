@@ -13,6 +13,9 @@ struct recording {
     int next_step;
 };
 
+/* The last one to be freed, for the next call. */
+static struct recording *spare;
+
 static struct recording *recording_of(struct coll *coll)
 {
     return (struct recording *)coll;
@@ -149,14 +152,34 @@ static void release(struct object *object)
     object_release(object);
 }
 
+void recordings_finish(void)
+{
+    if (!spare)
+        return;
+    free(spare->steps);
+    free(spare);
+    spare = NULL;
+}
+
 static int destroy(struct request *request)
 {
     struct recording *recording = request->context;
     for_each_object(&recording->call, release);
     coll_call_free(&recording->call);
-    free(recording->steps);
-    free(recording);
+    recordings_finish();
+    spare = recording;
     return MPI_SUCCESS;
+}
+
+static struct recording *take_recording(void)
+{
+    struct recording *recording = spare ? spare : memory_allocate(sizeof *recording);
+    if (!spare) {
+        recording->steps = NULL;
+        recording->step_capacity = 0;
+    }
+    spare = NULL;
+    return recording;
 }
 
 static void describe(const struct request *request, FILE *line)
@@ -178,14 +201,12 @@ static const struct request_class persistent_class = {
 int coll_run_later(enum collective kind, coll_issuer *issue, const struct coll_call *call,
                    struct comm *comm, struct coll_form form)
 {
-    struct recording *recording = memory_allocate(sizeof *recording);
+    struct recording *recording = take_recording();
     coll_prepare(&recording->coll, form.persistent ? COLL_ANY_PERSISTENT : kind, comm, false);
     recording->call = *call;
     recording->issue = issue;
     recording->task =
         (struct task){.run = play_task, .calls_user = call->op && op_is_user(call->op)};
-    recording->steps = NULL;
-    recording->step_capacity = 0;
     for_each_object(call, retain);
 
     const struct request_class *class = form.persistent ? &persistent_class : &nonblocking_class;

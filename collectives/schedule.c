@@ -85,6 +85,7 @@ void coll_finish(void)
         free(part);
     }
     LIST_INIT(&free_parts);
+    recordings_finish();
 }
 
 ALWAYS_INLINE struct coll_part *begin_part(struct coll *coll, const struct team *team, int rank,

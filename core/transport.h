@@ -21,7 +21,7 @@ enum {
 struct endpoint {
     /* Returns room for one packet, aligned to 8 bytes, or NULL to say "try again after a poll"
      * (while connecting, or out of room or credits). The commit follows, after no other call
-     * than prefers_read and region_acquire. */
+     * than fill, prefers_read and region_acquire. */
     void *(*reserve)(struct endpoint *endpoint, size_t bytes);
     /* Sends the reserved packet, with the same size. `kind` is below 256 and arrives with it. */
     void (*commit)(struct endpoint *endpoint, unsigned kind, size_t bytes);
@@ -32,6 +32,8 @@ struct endpoint {
     /* If not 0, payloads are cut into parts as small as this, so that both ends copy at once. */
     uint32_t min_part;
     bool is_local; /* it is shared memory, so data is copied twice whatever the protocol */
+    /* Copies a block of over 2 KiB into reserved room, better than memcpy would. Optional. */
+    void (*fill)(struct endpoint *endpoint, void *room, const void *data, size_t bytes);
     /* Set if reserve and commit just write to a ring (core/ring.h): then core may skip them. */
     struct ring_writer *writer;
     struct bulletin *bulletin; /* the peer's (core/bulletin.h), if each can read the other's */
