@@ -27,6 +27,7 @@ ALWAYS_INLINE bool direct_find(const struct peer *peer, struct envelope wanted, 
     pacing_hold_back();
     int looks = job.lacks_cpu ? 1 : DIRECT_LOOKS;
     while (!ring_peek(reader->ring, reader->taken, &found->packet)) {
+        pacing_note_miss();
         if (--looks == 0)
             return false;
     }

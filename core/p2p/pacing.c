@@ -20,15 +20,23 @@ enum {
     FRAMES_AVERAGED = 3,
 };
 
-/* In turns of an empty loop, which take about a cycle each. */
-static const int delays[PACING_TRIALS] = {0,   20,  40,  64,  96,  136,  184,
-                                          248, 330, 440, 580, 760, 1000, 1300};
+/* An answer to our own message always takes a while. Ranks that send to each other at once need no
+ * delay while they keep in step, and one delay by one of them puts them back in step. */
+static const struct delay {
+    int turns; /* of an empty loop, at about a cycle each */
+    bool only_after_miss;
+} delays[PACING_TRIALS] = {
+    {0, false},   {50, true},   {100, true},  {200, true},  {400, true},
+    {64, false},  {96, false},  {136, false}, {184, false}, {248, false},
+    {330, false}, {440, false}, {580, false}, {760, false}, {1000, false},
+};
 
 int pacing_countdown;
+bool pacing_has_missed;
 
 static struct pacing_trial frame[PACING_TRIALS];
 static int chosen;
-static int delay;
+static struct delay delay;
 static int waits_left;
 
 static struct review {
@@ -85,9 +93,17 @@ static void review(void)
     if (last_review.slice < PACING_TRIALS && slice >= PACING_TRIALS)
         chosen = pacing_choose(frame);
     int next = slice < PACING_TRIALS ? slice : chosen;
-    delay = is_brisk && delays[next] < MOST_TURNS_PER_NANOSECOND * period ? delays[next] : 0;
+    delay = delays[is_brisk && delays[next].turns < MOST_TURNS_PER_NANOSECOND * period ? next : 0];
     waits_left = is_brisk ? waits_until_change(now, slice, period) : SLOW_WAITS;
     last_review = (struct review){now, peers.packets_received, slice, waits_left};
+}
+
+/* Ranks toss differently, so that sooner or later one delays and the other does not. */
+static bool toss_coin(void)
+{
+    static uint32_t state;
+    state = state * 1664525 + 2 * (uint32_t)job.rank + 1013904223;
+    return state >> 31;
 }
 
 void pacing_take_turn(void)
@@ -95,8 +111,10 @@ void pacing_take_turn(void)
     if (waits_left == 0)
         review();
     /* With no delay, the waits up to the next review need not come here. */
-    pacing_countdown = delay ? 0 : waits_left - 1;
+    pacing_countdown = delay.turns ? 0 : waits_left - 1;
     waits_left -= pacing_countdown + 1;
-    for (int turns = delay; turns > 0; turns--)
+    bool is_due = !delay.only_after_miss || (pacing_has_missed && toss_coin());
+    pacing_has_missed = false;
+    for (int turns = is_due ? delay.turns : 0; turns > 0; turns--)
         __asm__ volatile("");
 }

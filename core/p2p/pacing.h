@@ -9,6 +9,7 @@
 #include "core/base/compiler.h"
 
 extern HIDDEN int pacing_countdown;
+extern HIDDEN bool pacing_has_missed;
 void pacing_take_turn(void);
 
 /* Call as a wait for a message begins. */
@@ -18,10 +19,16 @@ ALWAYS_INLINE void pacing_hold_back(void)
         pacing_take_turn();
 }
 
+/* Call when a look finds nothing. */
+ALWAYS_INLINE void pacing_note_miss(void)
+{
+    pacing_has_missed = true;
+}
+
 /* The rest is for pacing.c and its test. */
 
 enum {
-    PACING_TRIALS = 14 /* the first has no delay */
+    PACING_TRIALS = 15 /* the first has no delay */
 };
 
 struct pacing_trial {

@@ -1,6 +1,7 @@
 /* What a caller does when a poll finds nothing: it spins, then yields, then sleeps. */
 #include "core/base/clock.h"
 #include "core/base/settings.h"
+#include "core/p2p/pacing.h"
 #include "core/p2p/peer.h"
 
 #include <sched.h>
@@ -77,6 +78,7 @@ static void note_stall(struct waiter *waiter, int seconds)
 
 bool progress_idle(struct waiter *waiter)
 {
+    pacing_note_miss();
     int64_t waited = time_to_rest(waiter);
     if (waited >= settings.spin_microseconds * MICROSECOND) {
         /* No spinning between sleeps, unless something arrives. */
