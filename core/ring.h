@@ -15,8 +15,7 @@ enum {
     RING_DATA_BYTES = 512 * 1024,
     RING_COMPACT_BYTES = 32 * 1024,
     RING_INLINE_BYTES = CACHE_LINE - 8,
-    /* Processors fetch a line before they store part of it, but not in a block copy above this. */
-    RING_BLOCK_COPY_BYTES = 2048,
+    RING_FEW_LINES_BYTES = 3 * CACHE_LINE, /* a larger packet may travel outside the ring */
 };
 
 struct ring_slot {
@@ -151,6 +150,14 @@ struct ring_packet {
     unsigned kind;
     uint32_t data_end; /* of a packet in the data area */
 };
+
+/* Has the next packet in the data area travel together with its slot, and not after it. */
+ALWAYS_INLINE void ring_expect(const struct ring *ring, size_t bytes)
+{
+    uint32_t start = atomic_load_explicit(&ring->data_freed, memory_order_relaxed);
+    for (uint32_t line = 0; line < bytes; line += CACHE_LINE)
+        __builtin_prefetch(&ring->data[(start + line) % RING_DATA_BYTES]);
+}
 
 /* Looks at the slot after the `taken` ones that the reader has freed. */
 ALWAYS_INLINE bool ring_peek_slot(struct ring *ring, uint32_t taken, struct ring_packet *packet)

@@ -14,7 +14,7 @@ struct peer;
 
 enum {
     TRANSPORT_ADDRESS_BYTES = 168,
-    TRANSPORT_MIN_PACKET = 4096,
+    TRANSPORT_MIN_PACKET = 8192,
 };
 
 /* The way to one peer. A transport embeds this in its own record. */
@@ -32,7 +32,8 @@ struct endpoint {
     /* If not 0, payloads are cut into parts as small as this, so that both ends copy at once. */
     uint32_t min_part;
     bool is_local; /* it is shared memory, so data is copied twice whatever the protocol */
-    /* Copies a block of over 2 KiB into reserved room, better than memcpy would. Optional. */
+    /* Copies a block of over MEMORY_STRING_BYTES into reserved room, better than memcpy would.
+     * Optional. */
     void (*fill)(struct endpoint *endpoint, void *room, const void *data, size_t bytes);
     /* Set if reserve and commit just write to a ring (core/ring.h): then core may skip them. */
     struct ring_writer *writer;

@@ -40,7 +40,6 @@ char *memory_string(const char *text)
 enum {
     PAGE_BYTES = 4096,
     CLOSE_BYTES = 32,
-    LEAST_STRING_COPY = 2048,
     MOST_STRING_COPY = 1024 * 1024
 };
 
@@ -62,7 +61,7 @@ static NOINLINE void copy_by_lines(char *to, const char *from, size_t bytes)
 void memory_copy_many(void *to, const void *from, size_t bytes)
 {
     size_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE_BYTES;
-    if (unlikely(lead > 0 && lead < CLOSE_BYTES) && bytes > LEAST_STRING_COPY &&
+    if (unlikely(lead > 0 && lead < CLOSE_BYTES) && bytes > MEMORY_STRING_BYTES &&
         bytes < MOST_STRING_COPY)
         copy_by_lines(to, from, bytes);
     else

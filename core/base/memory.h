@@ -14,7 +14,10 @@ void *memory_duplicate(const void *block, size_t bytes) __attribute__((malloc, r
 char *memory_string(const char *text) __attribute__((malloc, returns_nonnull));
 
 enum {
-    MEMORY_FEW_BYTES = 48
+    MEMORY_FEW_BYTES = 48,
+    /* Above this memcpy uses a string instruction, which writes whole lines without fetching them.
+     */
+    MEMORY_STRING_BYTES = 2112,
 };
 
 /* Copies the first and the last `part` bytes, which may overlap. */

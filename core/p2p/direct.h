@@ -6,6 +6,7 @@
 #include "core/p2p/pacing.h"
 
 enum {
+    DIRECT_BYTES = RING_FEW_LINES_BYTES - sizeof(struct envelope),
     DIRECT_LOOKS = 1024 /* under a microsecond */
 };
 
@@ -21,10 +22,12 @@ ALWAYS_INLINE bool direct_find(const struct peer *peer, struct envelope wanted, 
                                struct direct *found)
 {
     struct ring_reader *reader = found->reader = peer->reader;
-    if (unlikely(!reader || capacity > EAGER_PACKET_BYTES || !posted_is_empty() ||
+    if (unlikely(!reader || capacity > DIRECT_BYTES || !posted_is_empty() ||
                  !TAILQ_EMPTY(&unexpected_messages) || !STAILQ_EMPTY(&progress.tasks)))
         return false;
     pacing_hold_back();
+    if (unlikely(capacity > EAGER_SLOT_BYTES))
+        ring_expect(reader->ring, sizeof wanted + capacity);
     int looks = job.lacks_cpu ? 1 : DIRECT_LOOKS;
     while (!ring_peek(reader->ring, reader->taken, &found->packet)) {
         pacing_note_miss();

@@ -81,7 +81,7 @@ static bool on_more(struct peer *peer, const void *data, size_t bytes)
     peer->eager_message = NULL;
     if (request)
         payload_finish(request);
-    return !request || !posted_is_empty();
+    return (!request && !unexpected_watchers) || !posted_is_empty();
 }
 
 /* `request` is the receive that the message has matched, if any. */

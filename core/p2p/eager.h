@@ -13,7 +13,7 @@ extern HIDDEN int64_t eager_short_limit;
  */
 enum {
     EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope),
-    EAGER_PACKET_BYTES = RING_BLOCK_COPY_BYTES,
+    EAGER_PACKET_BYTES = TRANSPORT_MIN_PACKET - CACHE_LINE,
 };
 
 /* Whether a message may leave for this peer right now. */
@@ -29,7 +29,7 @@ ALWAYS_INLINE void eager_fill(struct peer *peer, struct envelope *packet, struct
     packet->source = envelope.source;
     packet->tag = envelope.tag;
     peer->allowance -= bytes + MESSAGE_OVERHEAD;
-    memory_copy(packet + 1, data, bytes);
+    packet_fill(peer, packet + 1, data, bytes);
 }
 
 /* Writes straight into the ring of a peer that has one, and an allowance. */

@@ -12,6 +12,7 @@ enum {
     FEWEST_WAITS = 6, /* between two reviews */
     MOST_WAITS = 256,
     SLOW_WAITS = 32,
+    LEAST_RUN = 500, /* of brisk waits; a shorter burst would end before its trials paid off */
     MOST_TURNS_PER_NANOSECOND = 3,   /* a longer delay than the whole period cannot gain */
     SLOWEST_PACED = 2 * MICROSECOND, /* between waits; a transfer means little beside more */
     /* A trial's loss is how much slower it was than the frame's fastest, in percent. */
@@ -38,6 +39,7 @@ static struct pacing_trial frame[PACING_TRIALS];
 static int chosen;
 static struct delay delay;
 static int waits_left;
+static int64_t brisk_run; /* counts brisk waits; slow ones halve it */
 
 static struct review {
     int64_t time;
@@ -93,7 +95,11 @@ static void review(void)
     if (last_review.slice < PACING_TRIALS && slice >= PACING_TRIALS)
         chosen = pacing_choose(frame);
     int next = slice < PACING_TRIALS ? slice : chosen;
-    delay = delays[is_brisk && delays[next].turns < MOST_TURNS_PER_NANOSECOND * period ? next : 0];
+    brisk_run =
+        is_brisk ? min64(brisk_run + last_review.waits, 16 * (int64_t)LEAST_RUN) : brisk_run / 2;
+    bool may_gain = is_brisk && brisk_run >= LEAST_RUN &&
+                    delays[next].turns < MOST_TURNS_PER_NANOSECOND * period;
+    delay = delays[may_gain ? next : 0];
     waits_left = is_brisk ? waits_until_change(now, slice, period) : SLOW_WAITS;
     last_review = (struct review){now, peers.packets_received, slice, waits_left};
 }

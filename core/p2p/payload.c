@@ -1,8 +1,6 @@
 /* Copies between a request's buffer and packets. */
 #include "core/p2p/payload.h"
 
-#include "core/ring.h"
-
 void payload_set_typed(struct request *request, struct buffer buffer)
 {
     void *start;
@@ -32,15 +30,12 @@ static NOINLINE void pack_through_stage(const struct request *request, char *pac
 
 void payload_take(struct request *request, void *packet, int64_t bytes)
 {
-    struct endpoint *endpoint = request->peer->endpoint;
-    if (request->type && bytes >= RING_BLOCK_COPY_BYTES && endpoint->is_local)
+    if (request->type && bytes > MEMORY_STRING_BYTES && request->peer->endpoint->is_local)
         pack_through_stage(request, packet, bytes);
     else if (request->type)
         datatype_pack(request->type, request->base, request->moved, packet, bytes);
-    else if (bytes > RING_BLOCK_COPY_BYTES && endpoint->fill)
-        endpoint->fill(endpoint, packet, (char *)request->base + request->moved, bytes);
     else if (bytes)
-        memory_copy(packet, (char *)request->base + request->moved, bytes);
+        packet_fill(request->peer, packet, (char *)request->base + request->moved, bytes);
     request->moved += bytes;
 }
 

@@ -2,6 +2,7 @@
  * changes, and in this job it equals the rank. Guarded by the library lock. */
 #pragma once
 
+#include "core/base/memory.h"
 #include "core/job/job.h"
 #include "core/p2p/progress.h"
 #include "core/transport.h"
@@ -138,6 +139,17 @@ ALWAYS_INLINE bool packet_deliver(struct peer *peer, unsigned kind, const void *
 ALWAYS_INLINE void *packet_reserve(struct peer *peer, size_t bytes)
 {
     return peer->endpoint->reserve(peer->endpoint, bytes);
+}
+
+/* Copies data into reserved room. */
+ALWAYS_INLINE void packet_fill(struct peer *peer, void *room, const void *data, size_t bytes)
+{
+    if (likely(bytes <= MEMORY_FEW_BYTES))
+        memory_copy_few(room, data, bytes);
+    else if (bytes > MEMORY_STRING_BYTES && peer->endpoint->fill)
+        peer->endpoint->fill(peer->endpoint, room, data, bytes);
+    else
+        memory_copy_many(room, data, bytes);
 }
 
 ALWAYS_INLINE void packet_count(struct peer *peer, size_t bytes)

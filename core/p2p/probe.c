@@ -20,11 +20,16 @@ static void describe_probe(const void *wanted, FILE *line)
 struct message *probe_await(struct envelope wanted)
 {
     struct waiter waiter = {.describe = describe_probe, .subject = &wanted};
-    struct message *message;
-    while (!(message = unexpected_find(wanted))) {
-        while (!progress_wait(&waiter))
-            continue;
+    struct message *message = unexpected_find(wanted);
+    if (message)
+        return message;
+    pacing_hold_back();
+    unexpected_watchers++;
+    while (!message) {
+        if (progress_wait(&waiter))
+            message = unexpected_find(wanted);
     }
+    unexpected_watchers--;
     return message;
 }
 

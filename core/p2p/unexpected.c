@@ -6,6 +6,8 @@
 
 struct message_list unexpected_messages = TAILQ_HEAD_INITIALIZER(unexpected_messages);
 
+int unexpected_watchers;
+
 /* For each pattern of wildcards: a table of the oldest messages, and the first that it lacks. */
 static struct match_table tables[WILD_PATTERNS];
 static struct message *first_unindexed[WILD_PATTERNS];

@@ -29,6 +29,9 @@ struct message {
 TAILQ_HEAD(message_list, message);
 extern HIDDEN struct message_list unexpected_messages;
 
+/* A blocking probe looks at each message as it comes, so a poll need not read on past one. */
+extern HIDDEN int unexpected_watchers;
+
 /* What a message costs its receiver beside its payload, roughly. */
 enum {
     MESSAGE_OVERHEAD = 128

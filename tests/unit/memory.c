@@ -29,7 +29,7 @@ static void a_copy_changes_exactly_its_bytes(UNUSED void **state)
     for (size_t to = 0; to < 70; to++) {
         for (size_t bytes = 0; bytes < 140; bytes++) {
             check_copy(to, 5, bytes);
-            check_copy(to, to > 16 ? to - 16 : 0, 2040 + bytes);
+            check_copy(to, to > 16 ? to - 16 : 0, MEMORY_STRING_BYTES - 8 + bytes);
         }
         check_copy(to, 0, 8192);
     }

@@ -5,17 +5,16 @@
  * virtual machine's topology does not say which holds, so both ways are timed. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* One for each ring's writer. Zeroed, it starts with ordinary copies. */
 struct filling {
-    unsigned copies;
     int64_t bypass_left; /* bytes; below zero, how many have been copied the ordinary way since */
     int64_t bypass_cost; /* nanoseconds for each 64 KiB, or 0 until it is timed */
-    bool was_slow;       /* the last ordinary copy that was timed */
+    int timings_to_trial;
+    int slow_copies; /* in a row, among the ordinary ones that were timed */
 };
 
-/* The block is visible before any later store. */
+/* For a block of at least a cache line. It is visible before any later store. */
 void filling_copy(struct filling *filling, void *room, const void *data, size_t bytes);

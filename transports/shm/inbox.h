@@ -12,7 +12,6 @@
 enum {
     PRIVATE_RINGS = 32,
     MAX_PACKET = 32 * 1024,
-    MOST_SMALL_PACKET = RING_BLOCK_COPY_BYTES + CACHE_LINE, /* with a header */
     CELLS_PER_RING = 4,
     KIND_IN_CELL = 254,
     KIND_MOVED = 255,
@@ -29,9 +28,9 @@ struct inbox {
     _Alignas(CACHE_LINE) char cells[PRIVATE_RINGS][CELLS_PER_RING][MAX_PACKET];
 };
 
-/* A large packet travels in a cell if its sender holds one, and the cell is then the receiver's, to
- * send back. Its lines are still in that processor's cache, so filling it asks nothing of the
- * other's. Traffic that goes one way soon runs out of cells, and uses the ring. */
+/* A packet of more than a few lines travels in a cell if its sender holds one, and the cell is then
+ * the receiver's, to send back. Its lines are still in that processor's cache, so filling it asks
+ * nothing of the other's. Traffic that goes one way soon runs out of cells, and uses the ring. */
 struct cell_notice {
     uint32_t kind;
     uint32_t bytes;

@@ -44,6 +44,12 @@ static NOINLINE int read_common(void)
     return count;
 }
 
+static size_t payload_bytes(const struct ring_packet *packet)
+{
+    const struct cell_notice *notice = packet->data;
+    return packet->kind == KIND_IN_CELL ? notice->bytes : packet->bytes;
+}
+
 int reading_poll(void)
 {
     struct ring_packet packet;
@@ -53,7 +59,7 @@ int reading_poll(void)
     for (struct ring_reader *reader = readers; reader->ring; reader++) {
         for (int limit = events + BATCH; ring_peek(reader->ring, reader->taken, &packet);) {
             /* During a long copy, the next slot can travel. */
-            if (unlikely(packet.bytes > MOST_SMALL_PACKET || packet.kind == KIND_IN_CELL))
+            if (unlikely(payload_bytes(&packet) > MEMORY_STRING_BYTES))
                 __builtin_prefetch(&reader->ring->slots[(reader->taken + 1) % RING_SLOTS]);
             bool wants_more =
                 unlikely(packet.kind == KIND_IN_CELL)

@@ -2,13 +2,9 @@
 #include "core/base/memory.h"
 #include "transports/shm/inbox.h"
 
-enum {
-    LEAST_PREPARED = 256
-};
-
 static bool goes_in_cell(const struct neighbour *neighbour, size_t bytes)
 {
-    return bytes > MOST_SMALL_PACKET && neighbour->cell_count > 0;
+    return bytes > RING_FEW_LINES_BYTES && neighbour->cell_count > 0;
 }
 
 static void commit_cell(struct neighbour *neighbour, unsigned kind, size_t bytes)
@@ -51,7 +47,7 @@ static void commit_private(struct endpoint *endpoint, unsigned kind, size_t byte
     }
     ring_commit(endpoint->writer->ring, &endpoint->writer->position, kind, bytes);
     doorbell_ring(endpoint->writer->doorbell);
-    if (bytes >= LEAST_PREPARED && bytes <= MOST_SMALL_PACKET)
+    if (bytes > RING_INLINE_BYTES && bytes <= MEMORY_STRING_BYTES)
         ring_prepare(endpoint->writer->ring, &endpoint->writer->position, bytes);
 }
 
