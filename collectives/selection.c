@@ -70,6 +70,7 @@ const struct rule *selection_rules[COLL_WITH_A_CHOICE] = {
         {ANYWHERE,    2,         32 * KIB,  ALGORITHM_DOUBLING},
         {ANYWHERE,    2,         ANY_BYTES, ALGORITHM_HALVING},
         {ANYWHERE,    4,         256,       ALGORITHM_DIRECT},
+        {CROWDED,     5,         256,       ALGORITHM_DIRECT},
         {CROWDED,     ANY_RANKS, ANY_BYTES, ALGORITHM_LINEAR},
         {ANYWHERE,    ANY_RANKS, 4 * KIB,   ALGORITHM_DOUBLING},
         OTHERWISE(ALGORITHM_HALVING)),
