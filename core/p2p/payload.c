@@ -58,7 +58,7 @@ bool payload_push(struct request *request, enum packet_kind kind)
 {
     struct peer *peer = request->peer;
     /* Packing is slower than copying, so it gains more from both ends working at once. */
-    int64_t part = peer_part_bytes(peer, request->length, 0, request->type ? 8 : 2);
+    int64_t part = peer_part_bytes(peer, request->length, 0, request->type ? 4 : 2);
     /* A long payload takes turns with arrivals, or a receiver that keeps up would starve them. */
     for (int packets = 0; request->moved < request->length; packets++) {
         int64_t bytes = min64(part, request->length - request->moved);
