@@ -42,6 +42,7 @@ struct ring_position {
     uint32_t slots_end;      /* where the room ends, as last read */
     uint32_t data_freed;     /* as last read */
     uint32_t slots_withheld; /* they make the ring smaller */
+    uint32_t lead;           /* how many slots lie between the one written and the one prefetched */
     bool stays_compact; /* it goes back to the start whenever the ring is empty, to stay in cache */
 };
 
@@ -131,7 +132,7 @@ ALWAYS_INLINE void ring_commit(struct ring *ring, struct ring_position *writer, 
                           memory_order_release);
     /* If the reader does not look there too soon (core/p2p/pacing.h), the next store is local.
      * After the last slot comes the data area, which does no harm. */
-    cpu_prefetch_for_writing((const char *)(slot + 1));
+    cpu_prefetch_for_writing((const char *)(slot + 1 + writer->lead));
 }
 
 /* Takes back the lines that the next packet of this size will use, while this one travels. */

@@ -7,7 +7,9 @@
 /* A sender that only sends would never see a throttle, so it polls after this many bytes. This is
  * also how far each sender can overshoot a receiver's bound, beside what is in flight. */
 enum {
-    ALLOWANCE = 512 * 1024
+    ALLOWANCE = 512 * 1024,
+    STREAM_PACKETS = 8, /* sent for each that is received */
+    STREAM_LEAD = 4
 };
 
 struct first_part {
@@ -17,13 +19,24 @@ struct first_part {
 
 int64_t eager_short_limit;
 
+/* A stream needs several slots on their way at once. An exchange would lose them to its reader. */
+static void adjust_lead(struct peer *peer, struct ring_writer *writer)
+{
+    uint64_t sent = peer->packets_sent - peer->sent_at_renewal;
+    uint64_t received = peers.packets_received - peer->received_at_renewal;
+    writer->position.lead = sent > STREAM_PACKETS * received ? STREAM_LEAD : 0;
+    peer->sent_at_renewal = peer->packets_sent;
+    peer->received_at_renewal = peers.packets_received;
+}
+
 void eager_renew_allowance(struct peer *peer)
 {
     if (!eager_is_open(peer))
         return;
     if (peer->endpoint)
         progress_poll_transports();
-    peer_endpoint(peer);
+    if (peer_endpoint(peer)->writer)
+        adjust_lead(peer, peer->endpoint->writer);
     bool has_short_way = settings.eager_limit >= EAGER_SLOT_BYTES && !settings.profile;
     if (has_short_way && eager_is_open(peer))
         peer->allowance = ALLOWANCE;

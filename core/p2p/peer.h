@@ -38,6 +38,8 @@ struct peer {
     bool is_sending; /* `sender` has not yet found both queues empty */
 
     /* The protocols' state, in eager.c and rendezvous.c. */
+    uint64_t sent_at_renewal;       /* packets_sent when the allowance was last renewed, */
+    uint64_t received_at_renewal;   /* and the packets from all peers */
     int64_t eager_remaining;        /* of a message in several packets */
     struct request *eager_receiver; /* takes that rest */
     struct message *eager_message;  /* or this does, while it is unexpected */
