@@ -23,6 +23,7 @@ abi_sources += \
 	services/io/file.c services/io/file.h \
 	services/io/independent.c \
 	services/io/representation.c services/io/representation.h \
+	services/io/seek.c services/io/seek.h \
 	services/io/shared_pointer.c services/io/shared_pointer.h \
 	services/io/storage.c services/io/storage.h \
 	services/io/transfer.h \
@@ -34,6 +35,7 @@ abi_sources += \
 	services/rma/active.c services/rma/active.h \
 	services/rma/attached.c services/rma/attached.h \
 	services/rma/epoch.c services/rma/epoch.h \
+	services/rma/epoch_lock.c services/rma/epoch_lock.h \
 	services/rma/layout.c services/rma/layout.h \
 	services/rma/packets.c services/rma/packets.h \
 	services/rma/passive.c services/rma/passive.h \

@@ -17,4 +17,5 @@ abi_sources += \
 	core/datatype/op.c core/datatype/op.h \
 	core/datatype/rebuild.c \
 	core/datatype/pack.c core/datatype/pack.h \
-	core/datatype/predefined.c
+	core/datatype/predefined.c \
+	core/datatype/serialize.c core/datatype/serialize.h

@@ -1,4 +1,4 @@
-/* Buffers of any datatype: checks, copies, and layouts for other processes. */
+/* Buffers of any datatype: checks and copies. */
 #include "core/base/memory.h"
 #include "core/datatype/datatype.h"
 
@@ -77,52 +77,4 @@ int buffer_check_slowly(const void *base, int64_t count, const struct datatype *
     if (!base && bytes > 0 && type->true_lb < FIRST_MAPPED_ADDRESS)
         return error_raise(MPI_ERR_BUFFER, "%s is a null pointer", parameter);
     return MPI_SUCCESS;
-}
-
-/* The encoded shape follows. */
-struct serialized_type {
-    int64_t lb;
-    int64_t extent;
-    int64_t true_lb;
-    int64_t true_extent;
-    int64_t element; /* its handle, or 0 */
-};
-
-void *datatype_serialize(const struct datatype *type, int64_t *bytes)
-{
-    struct serialized_type *header;
-    *bytes = (int64_t)(sizeof *header + shape_encode(type->shape, NULL) * sizeof(int64_t));
-    header = memory_allocate(*bytes);
-    *header = (struct serialized_type){type->lb, type->extent, type->true_lb, type->true_extent,
-                                       type->element ? type->element->object.handle : 0};
-    shape_encode(type->shape, (int64_t *)(header + 1));
-    return header;
-}
-
-static void destroy_deserialized(struct object *object)
-{
-    shape_release(((struct datatype *)object)->shape);
-    free(object);
-}
-
-struct datatype *datatype_deserialize(const void *block)
-{
-    struct serialized_type header;
-    memcpy(&header, block, sizeof header);
-    const char *position = (const char *)block + sizeof header;
-    struct shape shape = shape_decode(&position);
-    struct datatype *type = memory_allocate(sizeof *type);
-    *type = (struct datatype){
-        .size = shape.size,
-        .committed = true,
-        .plain = shape_is_plain(shape, header.extent),
-        .lb = header.lb,
-        .extent = header.extent,
-        .true_lb = header.true_lb,
-        .true_extent = header.true_extent,
-        .element = handle_find(OBJECT_DATATYPE, (uint32_t)header.element),
-        .shape = shape,
-    };
-    object_create_hidden(&type->object, OBJECT_DATATYPE, destroy_deserialized);
-    return type;
 }

@@ -95,13 +95,6 @@ void datatype_unpack(const struct datatype *type, void *base, int64_t offset, co
 bool datatype_walk(const struct datatype *type, int64_t offset, int64_t bytes, run_visitor *visit,
                    void *context);
 
-/* A committed type's bounds, layout and `element`, as a block from malloc for another process. */
-void *datatype_serialize(const struct datatype *type, int64_t *bytes);
-
-/* Makes a committed type of such a block, at any alignment. It has no handle and no signature, and
- * object_release frees it. */
-struct datatype *datatype_deserialize(const void *block);
-
 /* Copies the first `bytes` of one buffer's stream into another's. */
 void buffer_copy(struct buffer to, struct buffer from, int64_t bytes);
 

@@ -1,4 +1,4 @@
-/* Builds layouts in their simplest form, and encodes them for other processes. */
+/* Builds layouts in their simplest form. */
 #include "core/datatype/layout.h"
 
 #include "core/base/memory.h"
@@ -60,6 +60,14 @@ struct shape shape_repeat(struct shape item, int64_t count, int64_t stride)
     return shape;
 }
 
+struct shape shape_at_offsets(struct shape item, int64_t count, int64_t *offsets)
+{
+    struct shape shape = repeating(item, count);
+    shape.offset = 0;
+    shape.layout->offsets = offsets;
+    return shape;
+}
+
 void shape_list_add(struct shape_list *list, struct shape shape)
 {
     if (shape.size == 0)
@@ -105,12 +113,10 @@ static struct shape list_alike(const struct shape *entries, int64_t count)
     }
     if (evenly_spaced)
         return shape_repeat(entries[0], count, stride);
-    struct shape shape = repeating(entries[0], count);
-    shape.offset = 0;
-    shape.layout->offsets = memory_resize(NULL, count, sizeof(int64_t));
+    int64_t *offsets = memory_resize(NULL, count, sizeof *offsets);
     for (int64_t i = 0; i < count; i++)
-        shape.layout->offsets[i] = entries[i].offset;
-    return shape;
+        offsets[i] = entries[i].offset;
+    return shape_at_offsets(entries[0], count, offsets);
 }
 
 static struct shape list_unlike(const struct shape *entries, int64_t count)
@@ -142,77 +148,5 @@ struct shape shape_list_finish(struct shape_list *list)
         shape = list_unlike(list->entries, list->count);
     free(list->entries);
     *list = (struct shape_list){0};
-    return shape;
-}
-
-/* Each shape is its form, its offset, and then as noted. */
-enum form {
-    FORM_RUN,     /* size */
-    FORM_STRIDED, /* count, stride, the item */
-    FORM_ALIKE,   /* count, the item, the offsets */
-    FORM_UNLIKE,  /* count, the entries */
-};
-
-static void put_word(int64_t *words, int64_t *used, int64_t word)
-{
-    if (words)
-        words[*used] = word;
-    ++*used;
-}
-
-static void encode(struct shape shape, int64_t *words, int64_t *used)
-{
-    const struct layout *layout = shape.layout;
-    enum form form = FORM_RUN;
-    if (layout)
-        form = layout->starts ? FORM_UNLIKE : layout->offsets ? FORM_ALIKE : FORM_STRIDED;
-    put_word(words, used, form);
-    put_word(words, used, shape.offset);
-    put_word(words, used, layout ? layout->count : shape.size);
-    if (form == FORM_STRIDED)
-        put_word(words, used, layout->stride);
-    if (form == FORM_STRIDED || form == FORM_ALIKE)
-        encode(layout->item, words, used);
-    for (int64_t i = 0; form == FORM_ALIKE && i < layout->count; i++)
-        put_word(words, used, layout->offsets[i]);
-    for (int64_t i = 0; form == FORM_UNLIKE && i < layout->count; i++)
-        encode(layout_entry(layout, i), words, used);
-}
-
-int64_t shape_encode(struct shape shape, int64_t *words)
-{
-    int64_t used = 0;
-    encode(shape, words, &used);
-    return used;
-}
-
-static int64_t take_word(const char **position)
-{
-    int64_t word;
-    memcpy(&word, *position, sizeof word);
-    *position += sizeof word;
-    return word;
-}
-
-struct shape shape_decode(const char **position)
-{
-    enum form form = (enum form)take_word(position);
-    int64_t offset = take_word(position);
-    int64_t count = take_word(position);
-    struct shape shape = {.size = count};
-    if (form == FORM_STRIDED) {
-        int64_t stride = take_word(position);
-        shape = shape_repeat(shape_decode(position), count, stride);
-    } else if (form == FORM_ALIKE) {
-        shape = repeating(shape_decode(position), count);
-        shape.layout->offsets = memory_duplicate(*position, count * sizeof(int64_t));
-        *position += count * sizeof(int64_t);
-    } else if (form == FORM_UNLIKE) {
-        struct shape_list list = {0};
-        for (int64_t i = 0; i < count; i++)
-            shape_list_add(&list, shape_decode(position));
-        shape = shape_list_finish(&list);
-    }
-    shape.offset += offset;
     return shape;
 }

@@ -78,6 +78,9 @@ void shape_release(struct shape shape);
 /* `count` copies, `stride` bytes apart, in the simplest form. The caller has ruled out overflow. */
 struct shape shape_repeat(struct shape item, int64_t count, int64_t stride);
 
+/* A copy at each offset, in place of the item's own. The result owns `offsets`, from malloc. */
+struct shape shape_at_offsets(struct shape item, int64_t count, int64_t *offsets);
+
 /* Collects shapes in stream order. Start with zeroes. */
 struct shape_list {
     struct shape *entries;
@@ -100,12 +103,6 @@ enum shape_order {
 
 /* It does not consume the shape. */
 enum shape_order shape_order(struct shape shape);
-
-/* Writes a shape as words, or with NULL only counts them. Returns their number. */
-int64_t shape_encode(struct shape shape, int64_t *words);
-
-/* Reads one back from any alignment, and advances the position. */
-struct shape shape_decode(const char **position);
 
 /* Returns false to stop the walk. */
 typedef bool run_visitor(void *context, int64_t displacement, int64_t bytes);

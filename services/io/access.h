@@ -1,4 +1,4 @@
-/* MPI's reads, writes and seeks: each finds its place in the view, and hands over to a transfer. */
+/* MPI's reads and writes: each finds its place in the view, and hands over to a transfer. */
 #pragma once
 
 #include "services/io/file.h"
@@ -35,9 +35,3 @@ int file_end_access(enum access access, struct file *file, const void *buf, MPI_
 #define file_access(access, file, ...) file_access_at(access, file, 0, __VA_ARGS__)
 #define file_start_access(access, file, ...) file_start_access_at(access, file, 0, __VA_ARGS__)
 #define file_begin_access(access, file, ...) file_begin_access_at(access, file, 0, __VA_ARGS__)
-
-int file_seek(struct file *file, int64_t offset, int whence);
-int file_seek_shared(struct file *file, int64_t offset, int whence);
-int file_get_position(struct file *file, int64_t *offset);
-int file_get_position_shared(struct file *file, int64_t *offset);
-int file_get_byte_offset(struct file *file, int64_t offset, int64_t *displacement);

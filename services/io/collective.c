@@ -6,6 +6,7 @@
  * done, so blocking and nonblocking calls are the same code. A file's accesses run in turn. */
 #include "collectives/collectives.h"
 #include "core/base/memory.h"
+#include "core/datatype/serialize.h"
 #include "core/p2p/operation.h"
 #include "services/io/transfer.h"
 #include "services/io/window.h"

@@ -1,11 +1,11 @@
 /* Opens and closes files, and changes what all ranks of one share. */
 #include "services/io/file.h"
-#include "services/groups.h"
 
 #include "collectives/collectives.h"
 #include "core/base/memory.h"
 #include "core/job/job.h"
 #include "core/objects/errhandler.h"
+#include "services/groups.h"
 #include "services/io/shared_pointer.h"
 #include "services/io/transfer.h"
 #include "services/lifecycle.h"

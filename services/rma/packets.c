@@ -1,6 +1,7 @@
 /* Cuts operations into packets, and takes the answers. */
 #include "services/rma/packets.h"
 
+#include "core/datatype/serialize.h"
 #include "services/rma/pending.h"
 
 enum {

@@ -19,11 +19,3 @@ int passive_flush_all(enum flush_depth depth, struct window *window);
 
 /* Opens a target at its first use after a fence or MPI_Win_lock_all. It may block for the lock. */
 void passive_open_on_demand(struct window *window, struct target *target);
-
-/* A process claims its own lock for origins that cannot reach it, and answers when it has it. */
-void passive_claim_for(struct window *window, struct peer *origin, uint64_t token,
-                       enum lock_mode mode);
-void passive_grant_claims(struct window *window);
-void passive_drop_claims(struct window *window);
-
-void passive_release(struct window *window, struct target *neighbour, enum lock_mode mode);

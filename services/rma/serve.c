@@ -2,9 +2,10 @@
 #include "services/rma/serve.h"
 
 #include "core/base/log.h"
+#include "core/datatype/serialize.h"
 #include "services/rma/attached.h"
+#include "services/rma/epoch_lock.h"
 #include "services/rma/packets.h"
-#include "services/rma/passive.h"
 #include "services/rma/rdma.h"
 
 static void send_answer(struct peer *origin, const void *answer, size_t bytes)
@@ -116,7 +117,7 @@ static bool on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
     struct target *origin = &window->targets[packet->origin];
     switch ((enum notice)packet->notice) {
     case NOTICE_WAKE:
-        passive_grant_claims(window);
+        epoch_lock_grant_claims(window);
         break;
     case NOTICE_POST:
         origin->has_posted = true;
@@ -128,10 +129,10 @@ static bool on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
         confirm_writes(peer, origin, packet->token);
         break;
     case NOTICE_LOCK:
-        passive_claim_for(window, peer, packet->token, packet->lock_mode);
+        epoch_lock_claim_for(window, peer, packet->token, packet->lock_mode);
         break;
     case NOTICE_UNLOCK:
-        passive_release(window, window_self(window), packet->lock_mode);
+        epoch_lock_release(window, window_self(window), packet->lock_mode);
         confirm_writes(peer, origin, packet->token);
         break;
     case NOTICE_REGISTER:

@@ -6,8 +6,8 @@
 #include "core/objects/attribute.h"
 #include "services/communicators.h"
 #include "services/rma/active.h"
+#include "services/rma/epoch_lock.h"
 #include "services/rma/layout.h"
-#include "services/rma/passive.h"
 #include "services/rma/rdma.h"
 #include "services/rma/serve.h"
 
@@ -46,7 +46,7 @@ static void destroy_window(struct object *object)
     withdraw_memory(window);
     if (--window_count == 0)
         rdma_finish();
-    passive_drop_claims(window);
+    epoch_lock_drop_claims(window);
     layout_release(window);
     object_release(&window->hints->object);
     object_release(&window->comm->object);

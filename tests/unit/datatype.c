@@ -2,6 +2,7 @@
 #include "core/base/memory.h"
 #include "core/datatype/derived.h"
 #include "core/datatype/external32.h"
+#include "core/datatype/serialize.h"
 #include "core/p2p/status.h"
 
 #include <setjmp.h>
