@@ -181,6 +181,11 @@ class SeparateJobs(support.TestCase):
             self.assertEqual(self.output(self.call("port", port, "connect", "sum")), "met 2\n")
         self.assertEqual(server.wait(), 0)
 
+    def test_a_setting_limits_the_wait_to_be_accepted(self):
+        _, port = self.serve("sleep")
+        self.assert_fails(self.call("port", port, "connect", TERN_CONNECT_SECONDS="1"), 1,
+                          "nobody called MPI_Comm_accept on the port in 1 s")
+
     def test_a_name_is_taken_once_and_only_in_its_scope(self):
         self.serve("sleep")
         self.assert_fails(self.call("open"), 1, "already published")

@@ -63,6 +63,18 @@ class Signals(TestCase):
         self.assertEqual((job.stdout.read(), job.wait()), ("caught\n" * 2, 130))
         self.assert_gone(job)
 
+    def end_a_rank_that_saves_slowly(self, seconds, grace):
+        script = (f'trap "sleep {seconds}; echo saved; exit" TERM; echo ready;'
+                  "while :; do sleep 0.05; done")
+        job = self.start("sh", "-c", script, env={**os.environ, "TERN_GRACE_MILLISECONDS": grace})
+        self.await_lines(job, 1)
+        job.terminate()
+        return job.stdout.read(), job.wait()
+
+    def test_a_setting_gives_the_time_between_a_signal_and_the_kill(self):
+        self.assertEqual(self.end_a_rank_that_saves_slowly(1.5, "20000"), ("saved\n", 143))
+        self.assertEqual(self.end_a_rank_that_saves_slowly(20, "100"), ("", 143))
+
     def test_a_user_signal_does_not_end_the_job(self):
         job = self.start("-n", 2, "python3", "-c", "import signal as s; u = [s.SIGUSR1];"
                          "s.pthread_sigmask(s.SIG_BLOCK, u); print('ready', flush=True);"

@@ -88,6 +88,12 @@ class Packets(unittest.TestCase):
         job = run(2, "traffic", "a_large_strided_message_arrives").passed()
         self.assertEqual(job.counts("moved # bytes") + job.counts("# misses"), [0] * 4)
 
+    def test_a_setting_gives_the_smallest_message_that_is_read(self):
+        # The messages have 3 MiB, and 1, 2 and 3 bytes less.
+        for least, read in ((3 << 20, 3 << 20), ((3 << 20) + 1, 0)):
+            job = large_messages(TERN_VERBS_READ_FROM=least).passed()
+            self.assertEqual(sum(job.counts("moved # bytes")), read)
+
     def test_buffered_sends_outlive_an_early_finalize(self):
         run(2, "late_receiver").passed()
 
@@ -184,6 +190,20 @@ class Ports(unittest.TestCase):
     def test_large_messages_stripe(self):
         job = large_messages(STANDIN_DEVICES=2).passed()
         self.assertGreater(max(job.counts("standin_1:1 moved #")), 1 << 20)
+
+    def test_a_setting_limits_the_ports_that_stripe(self):
+        for rails in (1, 3):
+            job = large_messages(STANDIN_DEVICES=4, TERN_VERBS_RAILS=rails).passed()
+            used = set(re.findall(r"(standin_\d):1 moved [1-9]", job.output))
+            self.assertEqual(len(used), rails, job.output)
+
+    def test_every_path_has_the_service_level_and_traffic_class_that_are_set(self):
+        fabric = {"STANDIN_SERVICE_LEVEL": 5, "STANDIN_TRAFFIC_CLASS": 40, "STANDIN_DEVICES": 2}
+        large_messages(TERN_VERBS_SERVICE_LEVEL=5, TERN_VERBS_TRAFFIC_CLASS=40, **fabric).passed()
+        self.assertIn("the fabric's service level",
+                      large_messages(TERN_VERBS_TRAFFIC_CLASS=40, **fabric).output)
+        self.assertIn("the fabric's traffic class",
+                      large_messages(TERN_VERBS_SERVICE_LEVEL=5, **fabric).output)
 
     def test_a_second_port_on_another_fabric_is_left_unused(self):
         job = large_messages(STANDIN_DEVICES=2, STANDIN_ISOLATED_DEVICE=1).passed()

@@ -69,6 +69,8 @@ static __attribute__((constructor)) void read_options(void)
         .slow_device = number_from("STANDIN_SLOW_DEVICE", -1),
         .arp_timeouts = number_from("STANDIN_ARP_TIMEOUTS", 0),
         .subnets = number_from("STANDIN_SUBNETS", 1),
+        .service_level = number_from("STANDIN_SERVICE_LEVEL", 0),
+        .traffic_class = number_from("STANDIN_TRAFFIC_CLASS", -1),
         .old_kernel = number_from("STANDIN_OLD_KERNEL", 0),
         .in_order = number_from("STANDIN_IN_ORDER", 0),
         .counts_memlock = number_from("STANDIN_MEMLOCK", 0),
@@ -210,6 +212,7 @@ EXPORT int ibv_query_port(struct ibv_context *context, uint8_t port,
         .active_width = 2,
         .active_speed = context_of(context)->device == options.slow_device ? 16 : 32,
         .link_layer = IBV_LINK_LAYER_INFINIBAND,
+        .flags = options.traffic_class < 0 ? 0 : IBV_QPF_GRH_REQUIRED,
     };
     return strikes(__func__) ? errno : 0;
 }

@@ -93,16 +93,20 @@ bool queue_pair_take_receive(struct queue_pair *qp)
     return true;
 }
 
-static void require_own_subnet(const struct ibv_context *context, const struct ibv_ah_attr *path)
+static void require_allowed_path(const struct ibv_context *context, const struct ibv_ah_attr *path)
 {
     require(subnet_of(path->dlid) == subnet_of(lid_of(context)), "a path stays in its subnet");
+    require(path->sl == options.service_level, "a path has the fabric's service level");
+    require(options.traffic_class < 0 ||
+                (path->is_global && path->grh.traffic_class == options.traffic_class),
+            "a path has the fabric's traffic class");
 }
 
 EXPORT struct ibv_ah *ibv_create_ah(struct ibv_pd *pd, struct ibv_ah_attr *path)
 {
     LOCKED;
     require(path->dlid && path->port_num == 1, "a path names a LID and a port");
-    require_own_subnet(pd->context, path);
+    require_allowed_path(pd->context, path);
     if (strikes(__func__))
         return NULL;
     struct ibv_ah *handle = object_create(pd->context, sizeof *handle);
@@ -217,7 +221,7 @@ EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *given, int ma
         require(given->ah_attr.dlid && given->path_mtu <= active_mtu() &&
                     given->max_dest_rd_atomic <= MAX_READS,
                 "a path has a LID, and is within the port's limits");
-        require_own_subnet(verbs->context, &given->ah_attr);
+        require_allowed_path(verbs->context, &given->ah_attr);
         kept->ah_attr = given->ah_attr;
         kept->path_mtu = given->path_mtu;
         kept->dest_qp_num = given->dest_qp_num;

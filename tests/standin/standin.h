@@ -33,6 +33,8 @@ extern struct options {
     int slow_device;
     int arp_timeouts;
     int subnets;
+    int service_level;
+    int traffic_class; /* or -1, if paths need no global header */
     bool in_order;
     bool old_kernel;
     bool counts_memlock;
