@@ -163,7 +163,8 @@ void op_apply(struct op *op, const void *left, void *right, int64_t count, struc
         reduce_staged(kernel, left, right, bytes, type);
 }
 
-/* The BLACS make and free an operator around each reduction, so one is kept out of the heap. */
+/* The BLACS make and free an operator around each reduction, so one is kept out of the heap. What
+ * free() leaves on the stack also fails two of ScaLAPACK's tests: see tests/clients/prebuilt.py. */
 static struct op resident;
 static bool resident_is_taken;
 
