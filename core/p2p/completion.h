@@ -25,8 +25,9 @@ ALWAYS_INLINE int completion_wait(MPI_Request *handle, MPI_Status *status)
     struct request *request = handle_find(OBJECT_REQUEST, HANDLE_BITS(*handle));
     if (unlikely(!request || request->class || request == &request_finished))
         return completion_one(COMPLETION_WAIT, handle, NULL, status);
-    *handle = MPI_REQUEST_NULL;
-    return request_conclude(request, status);
+    int error = request_conclude(request, status);
+    *handle = MPI_REQUEST_NULL; /* not before: another thread may cancel by this variable */
+    return error;
 }
 
 static inline int completion_peek(MPI_Request handle, int *flag, MPI_Status *status)

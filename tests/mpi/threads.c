@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 enum {
     THREADS = 8
@@ -141,7 +142,32 @@ static void matched_probes_give_each_thread_one_message(void)
         in_threads(take_any_messages);
 }
 
+static void *wait_until_cancelled(void *request)
+{
+    int cancelled;
+    MPI_Status status;
+    MPI_Wait(request, &status);
+    MPI_Test_cancelled(&status, &cancelled);
+    CHECK(cancelled);
+    return NULL;
+}
+
+/* The usual way to stop a listening thread. Both name the request by the same variable. */
+static void a_thread_cancels_what_another_waits_for(void)
+{
+    int unsent;
+    pthread_t listener;
+    MPI_Request request;
+    MPI_Irecv(&unsent, 1, MPI_INT, PREVIOUS, THREADS, WORLD, &request);
+    CHECK(pthread_create(&listener, NULL, wait_until_cancelled, &request) == 0);
+    usleep(50000);
+    CHECK_EQUAL(MPI_Cancel(&request), MPI_SUCCESS);
+    pthread_join(listener, NULL);
+    CHECK(request == MPI_REQUEST_NULL);
+}
+
 RUN_TESTS(TEST(threads_pass_messages_side_by_side), TEST(no_thread_starves),
           TEST(a_blocked_thread_holds_up_no_other),
           TEST(threads_make_communicators_and_reduce_at_once),
-          TEST(matched_probes_give_each_thread_one_message))
+          TEST(matched_probes_give_each_thread_one_message),
+          TEST(a_thread_cancels_what_another_waits_for))
