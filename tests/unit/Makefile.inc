@@ -8,7 +8,7 @@ datatype_tests = tests/unit/datatype tests/unit/op_loops
 
 launch_tests = tests/unit/mapping tests/unit/placement
 
-transport_tests = tests/unit/filling tests/unit/ports
+transport_tests = tests/unit/filling tests/unit/ports tests/unit/stream
 
 unit_tests = $(base_tests) $(datatype_tests) $(launch_tests) $(transport_tests)
 
