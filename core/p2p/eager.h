@@ -9,8 +9,7 @@
 /* The most that eager_try_send takes, beyond what fits a slot. */
 extern HIDDEN int64_t eager_short_limit;
 
-/* The most that shares a ring's slot with its envelope, and the most that shares a ring's packet.
- */
+/* The most that shares a ring's slot with its envelope, and a packet of any transport. */
 enum {
     EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope),
     EAGER_PACKET_BYTES = TRANSPORT_MIN_PACKET - CACHE_LINE,
