@@ -43,8 +43,8 @@ ALWAYS_INLINE void double_up(struct coll *coll, const struct team *team, const s
     }
 }
 
-ALWAYS_INLINE void allreduce_in_places(struct coll *coll, const struct team *team, void *out,
-                                       const void *in, int64_t count, bool halves)
+ALWAYS_INLINE void allreduce_along_tree(struct coll *coll, const struct team *team, void *out,
+                                        const void *in, int64_t count, bool halves)
 {
     struct tree tree = tree_of(team, TREE_NO_ROOT);
     if (tree.partner >= 0)
@@ -78,11 +78,13 @@ static NOINLINE void allreduce_by_node(struct coll *coll, const struct nodes *no
 void allreduce_steps(struct coll *coll, const struct team *team, void *out, const void *in,
                      int64_t count)
 {
-    enum algorithm algorithm = coll_choose(COLL_ALLREDUCE, team, count * coll->type->size);
-    if (coll_reducing_nodes(coll, team))
+    if (coll_reducing_nodes(coll, team)) {
         allreduce_by_node(coll, team->nodes, out, in, count);
-    else if (algorithm == ALGORITHM_DOUBLING || algorithm == ALGORITHM_HALVING)
-        allreduce_in_places(coll, team, out, in, count, algorithm == ALGORITHM_HALVING);
+        return;
+    }
+    enum algorithm algorithm = coll_choose(COLL_ALLREDUCE, team, count * coll->type->size);
+    if (algorithm == ALGORITHM_DOUBLING || algorithm == ALGORITHM_HALVING)
+        allreduce_along_tree(coll, team, out, in, count, algorithm == ALGORITHM_HALVING);
     else if (algorithm == ALGORITHM_DIRECT)
         allreduce_direct(coll, team, out, in, count);
     else

@@ -60,9 +60,10 @@ static NOINLINE void copy_by_lines(char *to, const char *from, size_t bytes)
  * malloc often do. */
 void memory_copy_many(void *to, const void *from, size_t bytes)
 {
-    size_t lead = ((uintptr_t)to - (uintptr_t)from) % PAGE_BYTES;
+    size_t distance = (uintptr_t)to - (uintptr_t)from;
+    size_t lead = distance % PAGE_BYTES;
     if (unlikely(lead > 0 && lead < CLOSE_BYTES) && bytes > MEMORY_STRING_BYTES &&
-        bytes < MOST_STRING_COPY)
+        bytes < MOST_STRING_COPY && distance >= bytes)
         copy_by_lines(to, from, bytes);
     else
         memcpy(to, from, bytes);

@@ -11,6 +11,7 @@ abi_sources += \
 	core/p2p/direct.h \
 	core/p2p/eager.c core/p2p/eager.h \
 	core/p2p/exchange.c core/p2p/exchange.h \
+	core/p2p/flow.c core/p2p/flow.h \
 	core/p2p/generalized.c core/p2p/generalized.h \
 	core/p2p/match_table.c core/p2p/match_table.h \
 	core/p2p/multicast.c core/p2p/multicast.h \
@@ -25,6 +26,7 @@ abi_sources += \
 	core/p2p/rendezvous.c core/p2p/rendezvous.h \
 	core/p2p/request.c core/p2p/request.h \
 	core/p2p/sendrecv.c \
+	core/p2p/setup.c \
 	core/p2p/status.h \
 	core/p2p/status_access.h \
 	core/p2p/unexpected.c core/p2p/unexpected.h

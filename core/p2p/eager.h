@@ -1,6 +1,7 @@
 /* The eager protocol: a message travels at once, and waits at the receiver if it has to. */
 #pragma once
 
+#include "core/p2p/flow.h"
 #include "core/p2p/payload.h"
 #include "core/p2p/posted.h"
 #include "core/p2p/unexpected.h"
@@ -14,12 +15,6 @@ enum {
     EAGER_SLOT_BYTES = RING_INLINE_BYTES - sizeof(struct envelope),
     EAGER_PACKET_BYTES = TRANSPORT_MIN_PACKET - CACHE_LINE,
 };
-
-/* Whether a message may leave for this peer right now. */
-static inline bool eager_is_open(const struct peer *peer)
-{
-    return !peer->throttles_us && TAILQ_EMPTY(&peer->backlog);
-}
 
 ALWAYS_INLINE void eager_fill(struct peer *peer, struct envelope *packet, struct envelope envelope,
                               const void *data, int64_t bytes)
@@ -99,9 +94,6 @@ ALWAYS_INLINE bool eager_try_collect(struct request *request)
     ring_free(reader->ring, &reader->taken, &packet);
     return true;
 }
-
-/* Looks for a throttle if much was sent since the last look, and reopens the short way. */
-void eager_renew_allowance(struct peer *peer);
 
 /* Sends what there is room for. Returns whether all is gone. */
 bool eager_push(struct request *request);

@@ -34,8 +34,8 @@ int multicast_post(struct buffer data)
 bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice, int64_t bytes)
 {
     if (peer->allowance <= 0)
-        eager_renew_allowance(peer);
-    if (!eager_is_open(peer) || !peer->endpoint->bulletin)
+        flow_renew_allowance(peer);
+    if (!flow_is_open(peer) || !peer->endpoint->bulletin)
         return false;
     struct pointer *pointer = packet_reserve(peer, sizeof *pointer);
     if (!pointer)

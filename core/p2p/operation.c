@@ -1,4 +1,4 @@
-/* Chooses between the eager and the rendezvous protocol. */
+/* Starts and cancels single sends and receives. A send's protocol is chosen here. */
 #include "core/p2p/operation.h"
 
 #include "core/base/settings.h"
@@ -49,7 +49,7 @@ void send_start(struct request *request, struct peer *peer, struct envelope enve
     sends_count(request->length);
     request->outgoing = (struct outgoing){.push = push_send, .sent = send_pushed};
     if (peer->allowance <= 0)
-        eager_renew_allowance(peer);
+        flow_renew_allowance(peer);
     peer_enqueue(peer, &peer->backlog, &request->outgoing);
 }
 

@@ -1,32 +1,7 @@
-/* Sets up point-to-point communication, and takes the sends that miss the short way. */
+/* The sends that need a request: long, synchronous or buffered ones, and any that find no room. */
 #include "core/p2p/p2p.h"
 
 #include "core/p2p/buffered.h"
-#include "core/p2p/multicast.h"
-#include "core/p2p/probe.h"
-#include "core/p2p/rendezvous.h"
-
-void p2p_start(void)
-{
-    requests_start();
-    eager_start();
-    multicast_start();
-    rendezvous_start();
-    probes_start();
-}
-
-void p2p_drain(void)
-{
-    send_buffer_release(&world_send_buffer);
-    requests_await_abandoned();
-}
-
-void p2p_finish(void)
-{
-    posted_clear();
-    unexpected_clear();
-    requests_finish();
-}
 
 int p2p_start_send(struct request *request, enum send_mode mode, struct buffer buffer, int dest,
                    int tag, struct comm *comm)
@@ -44,8 +19,8 @@ int p2p_start_send(struct request *request, enum send_mode mode, struct buffer b
     return MPI_SUCCESS;
 }
 
-int p2p_send_slowly(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
-                    int dest, int tag, struct comm *comm, struct request **result)
+int p2p_send_by_request(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
+                        int dest, int tag, struct comm *comm, struct request **result)
 {
     struct request *request = request_take(&comm->object);
     int error =

@@ -46,8 +46,8 @@ ALWAYS_INLINE void p2p_start_receive(struct request *request, struct buffer buff
         receive_start(request, (struct envelope){comm->context, source, tag}, buffer);
 }
 
-int p2p_send_slowly(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
-                    int dest, int tag, struct comm *comm, struct request **request);
+int p2p_send_by_request(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
+                        int dest, int tag, struct comm *comm, struct request **request);
 
 /* With no `request`, it blocks. */
 ALWAYS_INLINE int p2p_isend(enum send_mode mode, const void *buf, int64_t count,
@@ -60,7 +60,7 @@ ALWAYS_INLINE int p2p_isend(enum send_mode mode, const void *buf, int64_t count,
             *request = &request_finished;
         return MPI_SUCCESS;
     }
-    return p2p_send_slowly(mode, buf, count, type, dest, tag, comm, request);
+    return p2p_send_by_request(mode, buf, count, type, dest, tag, comm, request);
 }
 
 ALWAYS_INLINE int p2p_send(enum send_mode mode, const void *buf, int64_t count,

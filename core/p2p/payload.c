@@ -13,7 +13,12 @@ void payload_set_typed(struct request *request, struct buffer buffer)
 }
 
 enum {
-    STAGE_BYTES = 8192
+    STAGE_BYTES = 8192,
+    /* Packing is slower than copying, so it gains more from both ends working at once. */
+    PLAIN_PARTS = 2,
+    PACKED_PARTS = 4,
+    /* A long payload takes turns with arrivals, or a receiver that keeps up would starve them. */
+    PACKETS_PER_TURN = 64,
 };
 
 /* Each small store into a ring first fetches its line from the reader's cache. A block copy writes
@@ -57,12 +62,11 @@ void payload_put(struct request *request, const void *data, int64_t bytes)
 bool payload_push(struct request *request, enum packet_kind kind)
 {
     struct peer *peer = request->peer;
-    /* Packing is slower than copying, so it gains more from both ends working at once. */
-    int64_t part = peer_part_bytes(peer, request->length, 0, request->type ? 4 : 2);
-    /* A long payload takes turns with arrivals, or a receiver that keeps up would starve them. */
+    int64_t part =
+        peer_part_bytes(peer, request->length, 0, request->type ? PACKED_PARTS : PLAIN_PARTS);
     for (int packets = 0; request->moved < request->length; packets++) {
         int64_t bytes = min64(part, request->length - request->moved);
-        void *packet = packets < 64 ? packet_reserve(peer, bytes) : NULL;
+        void *packet = packets < PACKETS_PER_TURN ? packet_reserve(peer, bytes) : NULL;
         if (!packet)
             return false;
         payload_take(request, packet, bytes);

@@ -129,7 +129,7 @@ static bool is_equal_to_first(const struct port *port)
 
 bool rails_open(char *why, size_t why_capacity)
 {
-    /* Before Linux 5.12, fork may leave a pinned page to the child. Later, this is not needed. */
+    /* Unless the kernel says that it copies pinned pages, fork may leave one to the child. */
     if (ibv_is_fork_initialized() == IBV_FORK_DISABLED)
         ibv_fork_init();
     struct port_list list = ports_find();
