@@ -54,7 +54,7 @@ static void time_ordinary(struct filling *filling, void *room, const void *data,
 {
     int64_t start = clock_nanoseconds();
     memory_copy_many(room, data, bytes);
-    bool is_slow = cost_since(start, bytes) > filling->bypass_cost / 4 * 7;
+    bool is_slow = cost_since(start, bytes) > filling->bypass_cost / 4 * 5;
     filling->slow_copies = is_slow ? filling->slow_copies + 1 : 0;
     filling->timings_to_trial = filling->slow_copies == 1 ? 0 : filling->timings_to_trial - 1;
     if (filling->slow_copies == SLOW_COPIES) {

@@ -1,8 +1,8 @@
 /* Copies large blocks into a ring, by whichever of two ways is faster just now.
  *
  * Between processors that share a cache, an ordinary copy is. Between others it must first take
- * each line from the reader's cache, and writing past the caches, to memory, is twice as fast. A
- * virtual machine's topology does not say which holds, so both ways are timed. */
+ * each line from the reader's cache, and writing past the caches, to memory, can be twice as fast.
+ * A virtual machine's topology does not say which holds, so both ways are timed. */
 #pragma once
 
 #include <stddef.h>
