@@ -69,7 +69,7 @@ static void the_first_messages_wake_their_receiver(void)
 /* Busy pairs get rings and shorter ways, each of which has to ring the doorbell. */
 static void messages_of_a_busy_pair_wake_their_receiver(void)
 {
-    static const int sizes[] = {8, 200, sizeof data};
+    static const int sizes[] = {8, 100, 1000, sizeof data};
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         bytes = sizes[i];
         for (int turn = 0; turn < 200; turn++)
