@@ -173,12 +173,13 @@ static int destroy(struct request *request)
 
 static struct recording *take_recording(void)
 {
-    struct recording *recording = spare ? spare : memory_allocate(sizeof *recording);
-    if (!spare) {
+    struct recording *recording = spare;
+    spare = NULL;
+    if (!recording) {
+        recording = memory_allocate(sizeof *recording);
         recording->steps = NULL;
         recording->step_capacity = 0;
     }
-    spare = NULL;
     return recording;
 }
 

@@ -55,7 +55,7 @@ static NOINLINE void copy_by_lines(char *to, const char *from, size_t bytes)
     memcpy(to + bytes - CACHE_LINE, from + bytes - CACHE_LINE, CACHE_LINE);
 }
 
-/* For mid-sized blocks memcpy uses a string instruction, which on AMD's Zen 3 and 4 is 17 times
+/* For mid-sized blocks memcpy uses a string instruction, which on AMD's Zen 3 is 17 times
  * slower if the target lies a few bytes further into its page than the source. Two arrays from
  * malloc often do. */
 void memory_copy_many(void *to, const void *from, size_t bytes)

@@ -84,7 +84,7 @@ ALWAYS_INLINE bool eager_try_collect(struct request *request)
         return false;
     const struct envelope *envelope = packet.data;
     size_t bytes = packet.bytes - sizeof *envelope;
-    if (packet.bytes > RING_INLINE_BYTES || !posted_is_first(request, envelope) ||
+    if (packet.bytes > RING_INLINE_BYTES || !posted_is_first(&request->match, envelope) ||
         !eager_fits_whole(request, (int64_t)bytes))
         return false;
     match_ring_remove(&request->match);

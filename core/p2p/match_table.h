@@ -19,12 +19,6 @@ static inline int envelope_pattern(struct envelope envelope)
            (envelope.tag == MPI_ANY_TAG) * WILD_TAG;
 }
 
-/* Both wildcards are negative, in every ABI. */
-static inline bool envelope_is_wild(struct envelope envelope)
-{
-    return (envelope.source | envelope.tag) < 0;
-}
-
 /* The envelope of the receives with this pattern that match a message. */
 static inline struct envelope envelope_widen(struct envelope envelope, int pattern)
 {

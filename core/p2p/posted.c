@@ -19,7 +19,7 @@ void posted_remove(struct request *request)
         match_ring_remove(&request->match);
         return;
     }
-    wild_indexed -= envelope_is_wild(request->match.envelope);
+    wild_indexed -= envelope_pattern(request->match.envelope) != 0;
     match_table_remove(&posted.table, &request->match);
 }
 
@@ -58,7 +58,7 @@ static NOINLINE struct request *take_recent(struct envelope envelope)
         entry = entry->next;
         request->stage = STAGE_INDEXED;
         request->order = next_order++;
-        wild_indexed += envelope_is_wild(request->match.envelope);
+        wild_indexed += envelope_pattern(request->match.envelope) != 0;
         match_table_add(&posted.table, &request->match);
     }
     posted.recent.next = entry;

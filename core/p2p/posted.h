@@ -22,19 +22,18 @@ ALWAYS_INLINE bool posted_is_empty(void)
     return posted.recent.next == &posted.recent && !posted.table.rings;
 }
 
-/* The oldest receive, if it asks for exactly this envelope. match_ring_remove takes it. */
+/* Whether this is the oldest receive, and asks for exactly this envelope. */
+ALWAYS_INLINE bool posted_is_first(const struct match_entry *entry, const struct envelope *envelope)
+{
+    return likely(posted.recent.next == entry && !posted.table.rings &&
+                  envelope_equal(&entry->envelope, envelope));
+}
+
+/* That receive, if there is one. match_ring_remove takes it. */
 ALWAYS_INLINE struct request *posted_first(const struct envelope *envelope)
 {
     struct match_entry *first = posted.recent.next;
-    if (unlikely(posted.table.rings || !envelope_equal(&first->envelope, envelope)))
-        return NULL;
-    return CONTAINER_OF(first, struct request, match);
-}
-
-ALWAYS_INLINE bool posted_is_first(const struct request *request, const struct envelope *envelope)
-{
-    return posted.recent.next == &request->match && !posted.table.rings &&
-           envelope_equal(&request->match.envelope, envelope);
+    return posted_is_first(first, envelope) ? CONTAINER_OF(first, struct request, match) : NULL;
 }
 
 /* Takes the oldest receive that matches, or returns NULL. */
