@@ -71,7 +71,7 @@ ALWAYS_INLINE bool short_finish(struct request *request)
 {
     if (!request_is_done(request)) {
         pacing_hold_back();
-        if (eager_try_collect(request))
+        if (direct_fill(request))
             return true;
         progress_poll_transports();
     }

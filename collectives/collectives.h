@@ -17,8 +17,8 @@ struct coll_form {
 #define COLL_PERSISTENT(request) ((struct coll_form){request, true})
 
 /* Reads the settings, and frees what the collectives have kept. */
-void coll_start(void);
-void coll_finish(void);
+void coll_set_up(void);
+void coll_tear_down(void);
 
 int coll_barrier(struct comm *comm, struct coll_form form);
 int coll_bcast(void *buffer, int64_t count, struct datatype *type, int root, struct comm *comm,

@@ -152,7 +152,7 @@ static void release(struct object *object)
     object_release(object);
 }
 
-void recordings_finish(void)
+void recordings_tear_down(void)
 {
     if (!spare)
         return;
@@ -166,7 +166,7 @@ static int destroy(struct request *request)
     struct recording *recording = request->context;
     for_each_object(&recording->call, release);
     coll_call_free(&recording->call);
-    recordings_finish();
+    recordings_tear_down();
     spare = recording;
     return MPI_SUCCESS;
 }

@@ -78,14 +78,14 @@ static NOINLINE void add_free_part(void)
     LIST_INSERT_HEAD(&free_parts, part, link);
 }
 
-void coll_finish(void)
+void coll_tear_down(void)
 {
     for (struct coll_part *part = LIST_FIRST(&free_parts), *next; part; part = next) {
         next = LIST_NEXT(part, link);
         free(part);
     }
     LIST_INIT(&free_parts);
-    recordings_finish();
+    recordings_tear_down();
 }
 
 ALWAYS_INLINE struct coll_part *begin_part(struct coll *coll, const struct team *team, int rank,

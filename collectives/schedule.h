@@ -96,7 +96,7 @@ struct step {
 /* In recording.c. */
 void coll_record(struct coll *coll, const struct step *step);
 void coll_resume(struct coll *coll);
-void recordings_finish(void);
+void recordings_tear_down(void);
 int coll_run_later(enum collective kind, coll_issuer *issue, const struct coll_call *call,
                    struct comm *comm, struct coll_form form);
 

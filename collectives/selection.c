@@ -168,7 +168,7 @@ static void force_algorithms(void)
     }
 }
 
-void coll_start(void)
+void coll_set_up(void)
 {
     force_algorithms();
     selection_reduces_by_rank = strcasecmp(settings.reduce_order, "ranks") == 0;

@@ -54,19 +54,19 @@ static void start_runtime(void)
 {
     runtime.phase = CHANGING;
     settings_load();
-    job_start();
+    job_set_up();
     if (job.rank == 0)
         settings_warn_unknown();
-    datatypes_start();
-    ops_start();
-    groups_start();
+    datatypes_set_up();
+    ops_set_up();
+    groups_set_up();
     publish_attributes();
     environment_describe(&info_environment);
-    p2p_start();
-    coll_start();
-    transports_start();
-    stalls_start();
-    profile_start();
+    p2p_set_up();
+    coll_set_up();
+    transports_set_up();
+    stalls_set_up();
+    profile_set_up();
     objects_unavailable = NULL;
     runtime.phase = RUNNING;
 }
@@ -84,22 +84,22 @@ static void end_runtime(void)
     object_release(&everyone->object);
     objects_reclaim(OBJECT_WIN); /* not before: others may have been using them */
     objects_reclaim(OBJECT_COMM);
-    transports_finish();
-    p2p_finish();
-    coll_finish();
+    transports_tear_down();
+    p2p_tear_down();
+    coll_tear_down();
 
     objects_reclaim(OBJECT_GROUP);
     objects_reclaim(OBJECT_OP);
-    datatypes_finish();
+    datatypes_tear_down();
     objects_reclaim(OBJECT_KEYVAL);
     object_strip(&attributes_of_every_comm);
     object_strip(&errhandler_file_default);
     info_clear(&info_environment);
-    user_memory_finish();
-    handles_finish();
+    user_memory_tear_down();
+    handles_tear_down();
     objects_unavailable = "after MPI_Finalize";
     offspring_release();
-    job_finish();
+    job_tear_down();
     runtime.phase = ENDED;
 }
 

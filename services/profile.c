@@ -52,7 +52,7 @@ void profile_leave(void)
     tallies[slot].nanoseconds += clock_nanoseconds() - current.since;
 }
 
-void profile_start(void)
+void profile_set_up(void)
 {
     if (!settings.profile)
         return;

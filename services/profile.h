@@ -8,7 +8,7 @@
 void profile_enter(const char *name);
 void profile_leave(void);
 
-void profile_start(void);
+void profile_set_up(void);
 
 /* Collective over the job. Rank 0 prints the report. */
 struct comm;

@@ -201,7 +201,7 @@ static void on_stall(const struct waiter *waiter, int seconds)
     log_line("after %d s, %s still %s", seconds, this_thread.call, lines);
 }
 
-void stalls_start(void)
+void stalls_set_up(void)
 {
     static struct watch control = {.ready = on_question};
     progress.on_stall = on_stall;

@@ -55,7 +55,7 @@ static void forget(UNUSED void *block)
 {
 }
 
-void user_memory_finish(void)
+void user_memory_tear_down(void)
 {
     tdestroy(allocations, forget);
     allocations = NULL;

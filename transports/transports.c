@@ -202,16 +202,16 @@ static void explain_lone_failures(void)
     }
 }
 
-void transports_start(void)
+void transports_set_up(void)
 {
     read_allowed_transports();
-    peers_start(connect_peer);
+    peers_set_up(connect_peer);
     own_card = (struct card){.machine = identify_machine()};
     memcpy(own_card.host, job.host, sizeof own_card.host);
     open_choice(SHM);
     if (job.node_count > 1 || (job.size > 1 && !choices[SHM].allowed))
         transports_open_network();
-    progress_start();
+    progress_set_up();
 
     char card[JOB_CARD_BYTES];
     job_publish_card(card, transports_card_of(peer_at(job.rank), card));
@@ -257,10 +257,10 @@ static void report(int choice)
     log_line("%s", text);
 }
 
-void transports_finish(void)
+void transports_tear_down(void)
 {
     progress_drain();
-    progress_finish();
+    progress_tear_down();
     for (int choice = 0; choice < CHOICES; choice++) {
         if (settings.report)
             report(choice);
@@ -270,5 +270,5 @@ void transports_finish(void)
             choices[choice].transport->close();
         choices[choice].tried = false;
     }
-    peers_finish();
+    peers_tear_down();
 }

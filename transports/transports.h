@@ -8,11 +8,11 @@ extern const struct transport shm_transport;
 extern const struct transport verbs_transport;
 extern const struct transport tcp_transport;
 
-/* After job_start. Starts the peer table and the progress engine, and waits for all ranks. */
-void transports_start(void);
+/* After job_set_up. Starts the peer table and the progress engine, and waits for all ranks. */
+void transports_set_up(void);
 
 /* When no process will send to this one again. Prints the report, if TERN_REPORT asks for it. */
-void transports_finish(void);
+void transports_tear_down(void);
 
 /* Whether the processes of a node reach each other through shared memory. */
 bool transports_share_memory(void);

@@ -68,8 +68,8 @@ ALWAYS_INLINE struct datatype *datatype_of(MPI_Datatype handle)
     return handle_find(OBJECT_DATATYPE, HANDLE_BITS(handle));
 }
 
-void datatypes_start(void);
-void datatypes_finish(void);
+void datatypes_set_up(void);
+void datatypes_tear_down(void);
 
 static inline struct buffer buffer_of_bytes(const void *base, int64_t bytes)
 {

@@ -39,7 +39,7 @@ int type_f90_integer(int range, struct datatype **type);
 int type_f90_floating(int combiner, int precision, int range, struct datatype **type);
 int type_match_size(int type_class, int size, struct datatype **type);
 int type_get_value_index(struct datatype *value, struct datatype *index, struct datatype **pair);
-void fortran_kinds_finish(void);
+void fortran_kinds_tear_down(void);
 
 int type_size(struct datatype *type, int64_t *size);
 int type_get_extent(struct datatype *type, int64_t *lb, int64_t *extent);

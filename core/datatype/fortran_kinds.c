@@ -67,7 +67,7 @@ static int find_or_make(int combiner, const int *arguments, int count, MPI_Datat
     return MPI_SUCCESS;
 }
 
-void fortran_kinds_finish(void)
+void fortran_kinds_tear_down(void)
 {
     while (made_count > 0)
         object_release(&made[--made_count]->object);

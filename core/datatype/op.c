@@ -32,7 +32,7 @@ static const struct {
 static struct op predefined[OPERATIONS];
 static op_kernel *kernels[OPERATIONS][NUMBERS];
 
-void ops_start(void)
+void ops_set_up(void)
 {
     enum instruction_set set = op_loops_best_set();
     for (enum operation operation = 0; operation < OPERATIONS; operation++) {

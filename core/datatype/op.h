@@ -17,7 +17,7 @@ struct op {
     op_kernel **kernels; /* for each number */
 };
 
-void ops_start(void);
+void ops_set_up(void);
 
 static inline bool op_is_user(const struct op *op)
 {

@@ -179,7 +179,7 @@ static void define_pair(struct datatype *type, struct member *members, const str
     predefine(type, row->handle, row->name);
 }
 
-void datatypes_start(void)
+void datatypes_set_up(void)
 {
     for (size_t i = 0; i < ARRAY_LENGTH(basics); i++)
         define_basic(&basics[i], &basic_types[i]);
@@ -190,10 +190,10 @@ void datatypes_start(void)
     datatype_int64 = datatype_of(MPI_INT64_T);
 }
 
-void datatypes_finish(void)
+void datatypes_tear_down(void)
 {
     objects_reclaim(OBJECT_DATATYPE);
-    fortran_kinds_finish();
+    fortran_kinds_tear_down();
     for (size_t i = 0; i < ARRAY_LENGTH(basics); i++)
         object_strip(&basics[i].object);
     for (size_t i = 0; i < ARRAY_LENGTH(pairs); i++) {

@@ -103,7 +103,7 @@ static void take_control_socket(void)
         job.control_fd = fd;
 }
 
-void job_start(void)
+void job_set_up(void)
 {
     if (job.size)
         return;
@@ -173,7 +173,7 @@ size_t job_fetch_card(int rank, void *card)
     return bytes - 1;
 }
 
-void job_finish(void)
+void job_tear_down(void)
 {
     if (launcher)
         launcher->finish();

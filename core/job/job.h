@@ -21,7 +21,7 @@ enum job_starter {
     STARTED_BY_OTHER_LAUNCHER
 };
 
-/* Constant after job_start, but for `lacks_cpu`. */
+/* Constant after job_set_up, but for `lacks_cpu`. */
 extern HIDDEN struct job {
     uint64_t id;                      /* random, and the same on all ranks */
     uint8_t secret[JOB_SECRET_BYTES]; /* likewise; never in a name or on a command line */
@@ -41,7 +41,7 @@ extern HIDDEN struct job {
 
 /* Finds the launcher, fills in `job`, binds the process if nobody has, and calls log_identify.
  * Later calls do nothing. */
-void job_start(void);
+void job_set_up(void);
 
 /* The node of a rank of this job, from 0 to node_count - 1. */
 int job_node_of(int rank);
@@ -57,7 +57,7 @@ void job_publish_card(const void *card, size_t bytes);
 size_t job_fetch_card(int rank, void *card);
 
 /* Tells the launcher that this process ends in good order. */
-void job_finish(void);
+void job_tear_down(void);
 
-/* Ends every process of the job, which exits with this status. Needs no lock, nor job_start. */
+/* Ends every process of the job, which exits with this status. Needs no lock, nor job_set_up. */
 _Noreturn void job_abort(int status);

@@ -12,7 +12,7 @@ struct group_entry {
 
 static struct group empty_group = {.rank = MPI_UNDEFINED, .stride = 1};
 
-void groups_start(void)
+void groups_set_up(void)
 {
     object_predefine(&empty_group.object, OBJECT_GROUP, HANDLE_BITS(MPI_GROUP_EMPTY));
 }

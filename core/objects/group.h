@@ -15,7 +15,7 @@ struct group {
     struct session *session;     /* retained; NULL in the world model */
 };
 
-void groups_start(void);
+void groups_set_up(void);
 
 ALWAYS_INLINE int group_peer_index(const struct group *group, int rank)
 {

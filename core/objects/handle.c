@@ -170,7 +170,7 @@ static void empty_table(enum object_kind kind)
     *table = (struct handle_table){.slots = no_slots};
 }
 
-void handles_finish(void)
+void handles_tear_down(void)
 {
     for (enum object_kind kind = 0; kind < OBJECT_KINDS; kind++)
         if (!outlives_mpi(kind))

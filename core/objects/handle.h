@@ -71,4 +71,4 @@ extern HIDDEN const char *objects_unavailable;
 int objects_check_available(void);
 
 /* Empties the tables, at the very end. Info objects and error handlers outlive MPI. */
-void handles_finish(void);
+void handles_tear_down(void);

@@ -17,7 +17,7 @@ abi_sources += \
 	core/p2p/multicast.c core/p2p/multicast.h \
 	core/p2p/naming.c core/p2p/naming.h \
 	core/p2p/operation.c core/p2p/operation.h \
-	core/p2p/p2p.c core/p2p/p2p.h \
+	core/p2p/p2p.h \
 	core/p2p/partitioned.c core/p2p/partitioned.h \
 	core/p2p/payload.c core/p2p/payload.h \
 	core/p2p/persistent.c \
@@ -25,6 +25,7 @@ abi_sources += \
 	core/p2p/probe.c core/p2p/probe.h \
 	core/p2p/rendezvous.c core/p2p/rendezvous.h \
 	core/p2p/request.c core/p2p/request.h \
+	core/p2p/send.c \
 	core/p2p/sendrecv.c \
 	core/p2p/setup.c \
 	core/p2p/status.h \

@@ -1,6 +1,7 @@
 /* Waiting for and testing users' requests, one or many at a time. */
 #include "core/p2p/completion.h"
 
+#include "core/p2p/direct.h"
 #include "core/p2p/operation.h"
 
 /* The request behind a handle that has been checked. NULL if it is null or inactive. */
@@ -124,7 +125,7 @@ ALWAYS_INLINE int conclude_plain(int count, MPI_Request *handles, MPI_Status *st
             struct request *request = handle_find(OBJECT_REQUEST, HANDLE_BITS(handles[i]));
             if (unlikely(!request || request->class))
                 break;
-            if (!request_is_done(request) && !eager_try_collect(request))
+            if (!request_is_done(request) && !direct_fill(request))
                 request_await(request);
             if (unlikely(request->outcome.error))
                 break;

@@ -41,7 +41,7 @@ bool eager_push(struct request *request)
 }
 
 /* Takes the next part of the message that this peer is sending. */
-static bool on_more(struct peer *peer, const void *data, size_t bytes)
+static enum read_advice on_more(struct peer *peer, const void *data, size_t bytes)
 {
     struct request *request = peer->eager_receiver;
     struct message *message = peer->eager_message;
@@ -51,17 +51,18 @@ static bool on_more(struct peer *peer, const void *data, size_t bytes)
         memory_copy(message->data + message->length - peer->eager_remaining, data, bytes);
     peer->eager_remaining -= (int64_t)bytes;
     if (peer->eager_remaining)
-        return true;
+        return READ_ON;
     peer->eager_receiver = NULL;
     peer->eager_message = NULL;
     if (request)
         payload_finish(request);
-    return (!request && !unexpected_watchers) || !posted_is_empty();
+    return read_on_if((!request && !unexpected_watchers) || !posted_is_empty());
 }
 
 /* `request` is the receive that the message has matched, if any. */
-static bool begin_message(struct peer *peer, struct request *request, struct envelope envelope,
-                          int64_t length, const void *data, size_t bytes)
+static enum read_advice begin_message(struct peer *peer, struct request *request,
+                                      struct envelope envelope, int64_t length, const void *data,
+                                      size_t bytes)
 {
     if (request) {
         payload_expect(request, envelope, length);
@@ -74,7 +75,7 @@ static bool begin_message(struct peer *peer, struct request *request, struct env
     return on_more(peer, data, bytes);
 }
 
-static bool on_first_part(struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice on_first_part(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct first_part *first = packet;
     return begin_message(peer, posted_take(&first->envelope), first->envelope, first->length,
@@ -92,16 +93,17 @@ ALWAYS_INLINE void fill_whole(struct request *request, const struct envelope *pa
     request_complete(request);
 }
 
-static NOINLINE bool match_whole(struct peer *peer, const struct envelope *packet, int64_t length)
+static NOINLINE enum read_advice match_whole(struct peer *peer, const struct envelope *packet,
+                                             int64_t length)
 {
     struct request *request = posted_take(packet);
     if (!request || !eager_fits_whole(request, length))
         return begin_message(peer, request, *packet, length, packet + 1, length);
     fill_whole(request, packet, length);
-    return !posted_is_empty();
+    return read_on_if(!posted_is_empty());
 }
 
-static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice on_whole(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct envelope *envelope = packet;
     int64_t length = (int64_t)(bytes - sizeof *envelope);
@@ -110,7 +112,7 @@ static bool on_whole(struct peer *peer, const void *packet, size_t bytes)
         return match_whole(peer, envelope, length);
     match_ring_remove(&request->match);
     fill_whole(request, envelope, length);
-    return posted.recent.next != &posted.recent;
+    return read_on_if(posted.recent.next != &posted.recent);
 }
 
 void eager_receive(struct request *request, const struct message *message)
@@ -127,7 +129,7 @@ void eager_receive(struct request *request, const struct message *message)
     }
 }
 
-void eager_start(void)
+void eager_set_up(void)
 {
     eager_short_limit = min64(settings.eager_limit, EAGER_PACKET_BYTES);
     packet_handlers[PACKET_EAGER] = on_whole;

@@ -74,31 +74,10 @@ ALWAYS_INLINE void eager_note_outcome(struct request *request, const struct enve
         (struct outcome){.source = packet->source, .tag = packet->tag, .bytes = bytes};
 }
 
-/* Without a poll: fills a user's receive if its small message is next in the busiest ring. */
-ALWAYS_INLINE bool eager_try_collect(struct request *request)
-{
-    struct ring_reader *reader = peers.last_reader;
-    struct ring_packet packet;
-    if (!reader || !ring_peek_slot(reader->ring, reader->taken, &packet) ||
-        packet.kind != PACKET_EAGER)
-        return false;
-    const struct envelope *envelope = packet.data;
-    size_t bytes = packet.bytes - sizeof *envelope;
-    if (packet.bytes > RING_INLINE_BYTES || !posted_is_first(&request->match, envelope) ||
-        !eager_fits_whole(request, (int64_t)bytes))
-        return false;
-    match_ring_remove(&request->match);
-    eager_note_outcome(request, envelope, (int64_t)bytes);
-    memory_copy_few(request->base, envelope + 1, bytes);
-    peers.packets_received++;
-    ring_free(reader->ring, &reader->taken, &packet);
-    return true;
-}
-
 /* Sends what there is room for. Returns whether all is gone. */
 bool eager_push(struct request *request);
 
 /* Gives a receive an unexpected message, which may still be arriving. */
 void eager_receive(struct request *request, const struct message *message);
 
-void eager_start(void);
+void eager_set_up(void);

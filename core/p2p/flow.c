@@ -35,14 +35,14 @@ void flow_renew_allowance(struct peer *peer)
         peer->allowance = ALLOWANCE;
 }
 
-static bool on_throttle(struct peer *peer, const void *packet, UNUSED size_t bytes)
+static enum read_advice on_throttle(struct peer *peer, const void *packet, UNUSED size_t bytes)
 {
     peer->throttles_us = *(const bool *)packet;
     peer->allowance = 0;
-    return true;
+    return READ_ON;
 }
 
-void flow_start(void)
+void flow_set_up(void)
 {
     packet_handlers[PACKET_THROTTLE] = on_throttle;
 }

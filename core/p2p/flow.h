@@ -13,4 +13,4 @@ static inline bool flow_is_open(const struct peer *peer)
 /* Looks for a throttle if much was sent since the last look, and reopens the short way. */
 void flow_renew_allowance(struct peer *peer);
 
-void flow_start(void);
+void flow_set_up(void);

@@ -59,23 +59,23 @@ void multicast_receive(struct request *request, struct peer *peer, const void *p
 }
 
 /* An early one stays in the bulletin. That holds nobody up: its sender then copies as usual. */
-static bool on_multicast(struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice on_multicast(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct pointer *pointer = packet;
     struct request *request = posted_take(&pointer->envelope);
     if (request) {
         payload_expect(request, pointer->envelope, pointer->bytes);
         multicast_receive(request, peer, pointer);
-        return !posted_is_empty();
+        return read_on_if(!posted_is_empty());
     }
     struct message *message =
         unexpected_add(peer, pointer->envelope, pointer->bytes, (int64_t)bytes);
     message->form = MESSAGE_POINTER;
     memcpy(message->data, packet, bytes);
-    return true;
+    return READ_ON;
 }
 
-void multicast_start(void)
+void multicast_set_up(void)
 {
     packet_handlers[PACKET_MULTICAST] = on_multicast;
 }

@@ -17,4 +17,4 @@ bool multicast_try_send(struct peer *peer, struct envelope envelope, int notice,
 /* Fills a receive that has matched the packet. */
 void multicast_receive(struct request *request, struct peer *peer, const void *packet);
 
-void multicast_start(void);
+void multicast_set_up(void);

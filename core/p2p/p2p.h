@@ -1,5 +1,5 @@
-/* The bodies of MPI's sends and receives. The commonest are inline, so that a small message goes
- * from the boundary to its transport in one function. */
+/* The bodies of MPI's sends and receives. Receives are inline, so that a small message goes from
+ * its transport to the boundary in one function; bindings/short_way.h does that for sends. */
 #pragma once
 
 #include "core/p2p/direct.h"
@@ -14,18 +14,19 @@ enum send_mode {
     SEND_BUFFERED
 };
 
-void p2p_start(void);
+void p2p_set_up(void);
 
 /* Blocks until buffered and freed sends have left. */
 void p2p_drain(void);
 
-void p2p_finish(void);
+void p2p_tear_down(void);
 
 ALWAYS_INLINE struct envelope envelope_to_send(const struct comm *comm, int tag)
 {
     return (struct envelope){comm->context, comm->rank, tag};
 }
 
+/* A standard send with no request, if the message can leave at once in one packet. */
 ALWAYS_INLINE bool p2p_try_send(struct buffer buffer, int dest, int tag, const struct comm *comm)
 {
     return likely(buffer.type->plain && dest >= 0) &&
@@ -46,22 +47,9 @@ ALWAYS_INLINE void p2p_start_receive(struct request *request, struct buffer buff
         receive_start(request, (struct envelope){comm->context, source, tag}, buffer);
 }
 
-int p2p_send_by_request(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
-                        int dest, int tag, struct comm *comm, struct request **request);
-
 /* With no `request`, it blocks. */
-ALWAYS_INLINE int p2p_isend(enum send_mode mode, const void *buf, int64_t count,
-                            struct datatype *type, int dest, int tag, struct comm *comm,
-                            struct request **request)
-{
-    if (mode == SEND_STANDARD &&
-        likely(p2p_try_send((struct buffer){(void *)buf, count, type}, dest, tag, comm))) {
-        if (request)
-            *request = &request_finished;
-        return MPI_SUCCESS;
-    }
-    return p2p_send_by_request(mode, buf, count, type, dest, tag, comm, request);
-}
+int p2p_isend(enum send_mode mode, const void *buf, int64_t count, struct datatype *type, int dest,
+              int tag, struct comm *comm, struct request **request);
 
 ALWAYS_INLINE int p2p_send(enum send_mode mode, const void *buf, int64_t count,
                            struct datatype *type, int dest, int tag, struct comm *comm)

@@ -12,7 +12,8 @@ extern HIDDEN int pacing_countdown;
 extern HIDDEN bool pacing_has_missed;
 void pacing_take_turn(void);
 
-/* Call as a wait for a message begins. */
+/* Call before each way of looking for a message. A call that goes on to a slower way is held back
+ * again, since its miss has just taken the line. */
 ALWAYS_INLINE void pacing_hold_back(void)
 {
     if (unlikely(--pacing_countdown < 0))

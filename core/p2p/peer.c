@@ -8,14 +8,14 @@ packet_handler *packet_handlers[PACKET_KINDS];
 
 static LIST_HEAD(, peer) awaited_peers;
 
-void peers_start(void (*connect)(struct peer *peer))
+void peers_set_up(void (*connect)(struct peer *peer))
 {
     peers = (struct peer_table){
         .slots = memory_zeroed(job.size, sizeof(void *)), .count = job.size, .connect = connect};
     LIST_INIT(&awaited_peers);
 }
 
-void peers_finish(void)
+void peers_tear_down(void)
 {
     for (int index = 0; index < peers.count; index++) {
         if (peers.slots[index])

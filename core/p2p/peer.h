@@ -67,8 +67,8 @@ extern HIDDEN struct peer_table {
     void (*connect)(struct peer *peer);
 } peers;
 
-void peers_start(void (*connect)(struct peer *peer));
-void peers_finish(void);
+void peers_set_up(void (*connect)(struct peer *peer));
+void peers_tear_down(void);
 
 struct peer *peer_create(int index);
 
@@ -124,14 +124,24 @@ enum packet_kind {
     PACKET_KINDS = 64,
 };
 
-/* The bytes last only as long as the call. Returning false hints that a waiting caller has what it
- * wanted, so the transport may leave this peer's later packets for the next poll. */
-typedef bool packet_handler(struct peer *peer, const void *packet, size_t bytes);
+/* A handler's advice on this peer's later packets. A transport may ignore it. */
+enum read_advice {
+    READ_LATER, /* a waiting caller probably has what it wanted */
+    READ_ON
+};
+
+ALWAYS_INLINE enum read_advice read_on_if(bool is_more_awaited)
+{
+    return is_more_awaited ? READ_ON : READ_LATER;
+}
+
+/* The bytes last only as long as the call. */
+typedef enum read_advice packet_handler(struct peer *peer, const void *packet, size_t bytes);
 
 extern HIDDEN packet_handler *packet_handlers[PACKET_KINDS];
 
-ALWAYS_INLINE bool packet_deliver(struct peer *peer, unsigned kind, const void *packet,
-                                  size_t bytes)
+ALWAYS_INLINE enum read_advice packet_deliver(struct peer *peer, unsigned kind, const void *packet,
+                                              size_t bytes)
 {
     peers.packets_received++;
     return packet_handlers[kind % PACKET_KINDS](peer, packet, bytes);

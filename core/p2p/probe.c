@@ -7,7 +7,7 @@
 static struct object no_process_object;
 #define NO_PROCESS ((struct message *)&no_process_object)
 
-void probes_start(void)
+void probes_set_up(void)
 {
     object_predefine(&no_process_object, OBJECT_MESSAGE, HANDLE_BITS(MPI_MESSAGE_NO_PROC));
 }

@@ -5,7 +5,7 @@
 
 struct message;
 
-void probes_start(void);
+void probes_set_up(void);
 
 /* Blocks until a matching message is here, and leaves it in the queue. */
 struct message *probe_await(struct envelope wanted);

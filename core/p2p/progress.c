@@ -140,7 +140,7 @@ void progress_request(void)
     helper_wake();
 }
 
-void progress_start(void)
+void progress_set_up(void)
 {
     helper_start(tick);
 }
@@ -155,7 +155,7 @@ void progress_drain(void)
     }
 }
 
-void progress_finish(void)
+void progress_tear_down(void)
 {
     lock_release();
     helper_stop();

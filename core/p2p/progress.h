@@ -33,14 +33,14 @@ extern HIDDEN struct progress {
     void (*on_stall)(const struct waiter *waiter, int seconds);
 } progress;
 
-void progress_start(void);
+void progress_set_up(void);
 void progress_add_transport(const struct transport *transport);
 
 /* Waits until no task is left and no transport is busy. */
 void progress_drain(void);
 
 /* Stops the helper thread and forgets the transports. */
-void progress_finish(void);
+void progress_tear_down(void);
 
 void progress_defer(struct task *task);
 void progress_cancel(struct task *task);

@@ -107,10 +107,10 @@ static struct request *take_answer(struct peer *peer, const struct answer *answe
     return request;
 }
 
-static bool on_finished(struct peer *peer, const void *packet, UNUSED size_t bytes)
+static enum read_advice on_finished(struct peer *peer, const void *packet, UNUSED size_t bytes)
 {
     finish(take_answer(peer, packet));
-    return !posted_is_empty();
+    return read_on_if(!posted_is_empty());
 }
 
 static bool push_stream(struct outgoing *outgoing, UNUSED struct peer *peer)
@@ -123,14 +123,14 @@ static void stream_sent(struct outgoing *outgoing)
     finish(CONTAINER_OF(outgoing, struct request, outgoing));
 }
 
-static bool on_accept(struct peer *peer, const void *packet, UNUSED size_t bytes)
+static enum read_advice on_accept(struct peer *peer, const void *packet, UNUSED size_t bytes)
 {
     const struct answer *answer = packet;
     struct request *request = take_answer(peer, answer);
     request->length = answer->bytes;
     request->outgoing = (struct outgoing){.push = push_stream, .sent = stream_sent};
     peer_enqueue(peer, &peer->streams, &request->outgoing);
-    return true;
+    return READ_ON;
 }
 
 void rendezvous_revoke(struct request *request)
@@ -139,12 +139,12 @@ void rendezvous_revoke(struct request *request)
     packet_send(request->peer, PACKET_REVOKE, &answer, sizeof answer);
 }
 
-static bool on_revoked(struct peer *peer, const void *packet, UNUSED size_t bytes)
+static enum read_advice on_revoked(struct peer *peer, const void *packet, UNUSED size_t bytes)
 {
     struct request *request = take_answer(peer, packet);
     request->outcome.cancelled = true;
     finish(request);
-    return true;
+    return READ_ON;
 }
 
 /* The receiver. */
@@ -187,16 +187,16 @@ static void accept_stream(struct request *request)
     send_answer(request, PACKET_ACCEPT);
 }
 
-static bool on_stream(struct peer *peer, const void *data, size_t bytes)
+static enum read_advice on_stream(struct peer *peer, const void *data, size_t bytes)
 {
     struct request *request = peer->first_stream;
     payload_put(request, data, (int64_t)bytes);
     if (request->moved < request->outcome.bytes)
-        return true;
+        return READ_ON;
     peer->first_stream = request->next;
     peer_answered(peer);
     finish(request);
-    return peer->first_stream || !posted_is_empty();
+    return read_on_if(peer->first_stream || !posted_is_empty());
 }
 
 void rendezvous_receive(struct request *request, struct peer *peer, const void *packet)
@@ -219,20 +219,20 @@ void rendezvous_receive(struct request *request, struct peer *peer, const void *
         accept_stream(request);
 }
 
-static bool on_offer(struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice on_offer(struct peer *peer, const void *packet, size_t bytes)
 {
     const struct offer *offer = packet;
     struct request *request = posted_take(&offer->envelope);
     if (request) {
         payload_expect(request, offer->envelope, offer->length);
         rendezvous_receive(request, peer, offer);
-        return !posted_is_empty();
+        return read_on_if(!posted_is_empty());
     }
     struct message *message = unexpected_add(peer, offer->envelope, offer->length, (int64_t)bytes);
     message->form = MESSAGE_OFFER;
     memcpy(message->data, packet, bytes);
     progress_notify(); /* for a probe */
-    return true;
+    return READ_ON;
 }
 
 static bool is_offer(const struct message *message, const struct peer *peer, uint64_t token)
@@ -256,7 +256,7 @@ static struct message *find_offer(const struct peer *peer, uint64_t token)
 }
 
 /* An offer that is no longer here has been matched, and gets its usual answer. */
-static bool on_revoke(struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice on_revoke(struct peer *peer, const void *packet, size_t bytes)
 {
     struct message *message = find_offer(peer, ((const struct answer *)packet)->token);
     if (message) {
@@ -264,10 +264,10 @@ static bool on_revoke(struct peer *peer, const void *packet, size_t bytes)
         message_free(message);
         packet_send(peer, PACKET_REVOKED, packet, bytes);
     }
-    return true;
+    return READ_ON;
 }
 
-void rendezvous_start(void)
+void rendezvous_set_up(void)
 {
     packet_handlers[PACKET_OFFER] = on_offer;
     packet_handlers[PACKET_ACCEPT] = on_accept;

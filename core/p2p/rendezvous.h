@@ -17,4 +17,4 @@ void rendezvous_receive(struct request *request, struct peer *peer, const void *
 /* Asks for an offer back. The send then completes either way, and may be cancelled. */
 void rendezvous_revoke(struct request *request);
 
-void rendezvous_start(void);
+void rendezvous_set_up(void);

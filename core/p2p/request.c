@@ -37,13 +37,13 @@ void request_pool_grow(void)
     }
 }
 
-void requests_start(void)
+void requests_set_up(void)
 {
     request_finished = (struct request){.state = REQUEST_COMPLETE, .outcome = OUTCOME_EMPTY};
     request_finished.handle = handle_create(OBJECT_REQUEST, &request_finished);
 }
 
-void requests_finish(void)
+void requests_tear_down(void)
 {
     handle_destroy(OBJECT_REQUEST, request_finished.handle);
     while (slabs) {

@@ -209,5 +209,5 @@ ALWAYS_INLINE int request_conclude(struct request *request, MPI_Status *status)
     return error;
 }
 
-void requests_start(void);
-void requests_finish(void);
+void requests_set_up(void);
+void requests_tear_down(void);

@@ -11,7 +11,7 @@ int p2p_sendrecv(const void *sendbuf, int64_t sendcount, struct datatype *sendty
         return p2p_recv(recvbuf, recvcount, recvtype, source, recvtag, comm, status);
     struct request *receive;
     p2p_irecv(recvbuf, recvcount, recvtype, source, recvtag, comm, &receive);
-    p2p_send_by_request(SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag, comm, NULL);
+    p2p_send(SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag, comm);
     return request_conclude(receive, status);
 }
 

@@ -5,14 +5,14 @@
 #include "core/p2p/probe.h"
 #include "core/p2p/rendezvous.h"
 
-void p2p_start(void)
+void p2p_set_up(void)
 {
-    requests_start();
-    eager_start();
-    flow_start();
-    multicast_start();
-    rendezvous_start();
-    probes_start();
+    requests_set_up();
+    eager_set_up();
+    flow_set_up();
+    multicast_set_up();
+    rendezvous_set_up();
+    probes_set_up();
 }
 
 void p2p_drain(void)
@@ -21,9 +21,9 @@ void p2p_drain(void)
     requests_await_abandoned();
 }
 
-void p2p_finish(void)
+void p2p_tear_down(void)
 {
     posted_clear();
     unexpected_clear();
-    requests_finish();
+    requests_tear_down();
 }

@@ -90,7 +90,7 @@ static int open_everywhere(struct file *file)
     int error = first ? MPI_SUCCESS : storage_open(&file->storage, flags);
     if (!error && amode & MPI_MODE_APPEND)
         error = storage_size(&file->storage, &file->position);
-    shared_pointer_start(file);
+    shared_pointer_set_up(file);
     shared_pointer_set(file, file->position);
     return file_agree(file, error);
 }

@@ -59,7 +59,7 @@ static bool answer_question(struct task *task)
     return true;
 }
 
-void shared_pointer_start(struct file *file)
+void shared_pointer_set_up(struct file *file)
 {
     if (file->comm->rank != 0)
         return;

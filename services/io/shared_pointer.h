@@ -5,7 +5,7 @@
 #include "services/io/file.h"
 
 /* On rank 0 these start and stop the answering. The pointer starts at 0. */
-void shared_pointer_start(struct file *file);
+void shared_pointer_set_up(struct file *file);
 void shared_pointer_stop(struct file *file);
 
 /* Advances the pointer, and returns where it was. */

@@ -64,7 +64,7 @@ void packets_ask_for_key(struct window *window, struct target *target, uint64_t 
     send_notice(window, target, packet);
 }
 
-bool packets_on_answer(struct peer *peer, const void *packet, UNUSED size_t bytes)
+enum read_advice packets_on_answer(struct peer *peer, const void *packet, UNUSED size_t bytes)
 {
     const struct answer_packet *answer = packet;
     struct pending *pending = (struct pending *)(uintptr_t)answer->token;
@@ -79,7 +79,7 @@ bool packets_on_answer(struct peer *peer, const void *packet, UNUSED size_t byte
         peer_answered(peer);
         pending_end(pending);
     }
-    return true;
+    return READ_ON;
 }
 
 /* The part of the target buffer that one packet covers. */

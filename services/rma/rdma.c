@@ -46,7 +46,7 @@ static struct staging *staging_for(const struct transport *transport)
     return staging;
 }
 
-void rdma_finish(void)
+void rdma_tear_down(void)
 {
     for (struct staging *staging = stagings; staging->transport; staging++) {
         if (staging->region)

@@ -14,4 +14,4 @@ struct remote_memory rdma_register(struct window *window, const struct transport
 void rdma_withdraw(struct exposure *exposure);
 
 /* Frees the staging memory, when no window is left. */
-void rdma_finish(void);
+void rdma_tear_down(void);

@@ -73,19 +73,19 @@ static void carry_out(struct peer *origin, const struct access_packet *packet, c
     }
 }
 
-static bool on_access(struct peer *origin, const void *start, size_t bytes)
+static enum read_advice on_access(struct peer *origin, const void *start, size_t bytes)
 {
     const struct access_packet *packet = start;
     const char *data = (const char *)(packet + 1);
     int64_t data_bytes = (int64_t)(bytes - sizeof *packet - packet->shape_bytes);
     if (!packet->shape_bytes) {
         carry_out(origin, packet, data, data_bytes, buffer_of_bytes(NULL, packet->bytes));
-        return true;
+        return READ_ON;
     }
     struct datatype type = {.size = packet->bytes, .shape = shape_decode(&data)};
     carry_out(origin, packet, data, data_bytes, (struct buffer){NULL, 1, &type});
     shape_release(type.shape);
-    return true;
+    return READ_ON;
 }
 
 static void confirm_writes(struct peer *peer, struct target *origin, uint64_t token)
@@ -106,13 +106,13 @@ static void answer_registration(struct window *window, struct peer *origin,
     send_answer(origin, &answer, sizeof answer);
 }
 
-static bool on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
+static enum read_advice on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
 {
     const struct notice_packet *packet = start;
     progress_notify();
     /* Nobody waits for a wake-up to arrive, so it may outlast its window. */
     if (packet->notice == NOTICE_WAKE && !handle_find(OBJECT_WIN, packet->window))
-        return true;
+        return READ_ON;
     struct window *window = find_window(peer, packet->window);
     struct target *origin = &window->targets[packet->origin];
     switch ((enum notice)packet->notice) {
@@ -139,10 +139,10 @@ static bool on_notice(struct peer *peer, const void *start, UNUSED size_t bytes)
         answer_registration(window, peer, packet);
         break;
     }
-    return true;
+    return READ_ON;
 }
 
-void serve_start(void)
+void serve_set_up(void)
 {
     packet_handlers[PACKET_ACCESS] = on_access;
     packet_handlers[PACKET_NOTICE] = on_notice;

@@ -4,7 +4,7 @@
 #include "services/rma/window.h"
 
 /* Installs the packet handlers. */
-void serve_start(void);
+void serve_set_up(void);
 
 /* Sends an answer with no data. */
 void serve_answer(struct peer *origin, uint64_t token, bool refused);

@@ -45,7 +45,7 @@ static void destroy_window(struct object *object)
     struct window *window = (struct window *)object;
     withdraw_memory(window);
     if (--window_count == 0)
-        rdma_finish();
+        rdma_tear_down();
     epoch_lock_drop_claims(window);
     layout_release(window);
     object_release(&window->hints->object);
@@ -105,7 +105,7 @@ static void take_first_hints(struct window *window, struct info *hints)
 static struct window *new_window(int flavor, struct comm *comm, uint64_t context)
 {
     if (window_count++ == 0)
-        serve_start();
+        serve_set_up();
     struct window *window = memory_zeroed(1, sizeof *window);
     object_create(&window->object, OBJECT_WIN, destroy_window);
     window->comm = comm_new_hidden(comm->group, NULL, context);

@@ -69,7 +69,7 @@ static void keep_final_counts(void)
         final_counts[quantity] = measure(quantity);
 }
 
-void pvars_start(void)
+void pvars_set_up(void)
 {
     static bool is_arranged;
     bool has_library_ended = job.size > 0 && peers.count == 0;
@@ -89,7 +89,7 @@ static void destroy_session(struct tool_session *session)
     free(session);
 }
 
-void pvars_finish(void)
+void pvars_tear_down(void)
 {
     struct tool_session *next;
     for (struct tool_session *session = LIST_FIRST(&sessions); session; session = next) {

@@ -13,7 +13,7 @@ int tool_init_thread(int required, int *provided)
 {
     settings_load();
     if (users++ == 0)
-        pvars_start();
+        pvars_set_up();
     tool_put(provided, thread_level_name(required) ? required : MPI_THREAD_MULTIPLE);
     return MPI_SUCCESS;
 }
@@ -22,7 +22,7 @@ int tool_finalize(void)
 {
     TRY(tool_check());
     if (--users == 0)
-        pvars_finish();
+        pvars_tear_down();
     return MPI_SUCCESS;
 }
 

@@ -37,8 +37,8 @@ int cvar_write(MPI_T_cvar_handle handle, const void *buffer);
 int enum_get_info(MPI_T_enum names, int *count, char *name, int *name_length);
 int enum_get_item(MPI_T_enum names, int index, int *value, char *name, int *name_length);
 
-void pvars_start(void);
-void pvars_finish(void);
+void pvars_set_up(void);
+void pvars_tear_down(void);
 int pvar_get_num(int *count);
 int pvar_get_index(const char *name, int class, int *index);
 int pvar_get_info(int index, char *name, int *name_length, int *verbosity, int *class,

@@ -24,11 +24,11 @@ void stream_end(struct stream *ended, UNUSED int error)
     ended->ended = true;
 }
 
-static bool take_packet(UNUSED struct peer *peer, const void *packet, size_t bytes)
+static enum read_advice take_packet(UNUSED struct peer *peer, const void *packet, size_t bytes)
 {
     static char copy[TCP_PACKET_BYTES];
     memcpy(copy, packet, bytes);
-    return true;
+    return READ_ON;
 }
 
 void stream_want(UNUSED struct stream *wanted)

@@ -509,14 +509,14 @@ static void nested_strides_stay_compact(UNUSED void **state)
 
 static int start(UNUSED void **state)
 {
-    datatypes_start();
+    datatypes_set_up();
     return 0;
 }
 
 static int finish(UNUSED void **state)
 {
-    datatypes_finish();
-    handles_finish();
+    datatypes_tear_down();
+    handles_tear_down();
     return 0;
 }
 

@@ -32,10 +32,11 @@ void stream_watch_room(UNUSED struct stream *stream, UNUSED bool watch)
     fail();
 }
 
-static bool take_packet(UNUSED struct peer *peer, UNUSED const void *packet, size_t bytes)
+static enum read_advice take_packet(UNUSED struct peer *peer, UNUSED const void *packet,
+                                    size_t bytes)
 {
     seen.delivered += bytes;
-    return true;
+    return READ_ON;
 }
 
 /* Sends a header that announces so many bytes, and then as many as the largest packet has. */

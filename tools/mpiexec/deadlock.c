@@ -27,7 +27,7 @@ static int64_t quiet_since;
 static bool must_show;
 static bool has_told; /* of this quiet spell */
 
-void deadlock_start(void (*up)(const struct message *message))
+void deadlock_set_up(void (*up)(const struct message *message))
 {
     send_up = up;
 }

@@ -8,7 +8,7 @@
 #include "tools/mpiexec/link.h"
 
 /* The report goes to `up` as notes, and the verdict as a failure. */
-void deadlock_start(void (*up)(const struct message *message));
+void deadlock_set_up(void (*up)(const struct message *message));
 
 /* Takes a MESSAGE_STALLED or a MESSAGE_ANSWER. */
 void deadlock_receive(const struct message *message);

@@ -24,7 +24,7 @@ static int64_t wake_time = INT64_MAX;
 static int signal_fd = -1;
 static void (*handle_signal)(int signal);
 
-void loop_start(void (*handle)(int signal))
+void loop_set_up(void (*handle)(int signal))
 {
     static const int handled[] = {SIGCHLD, SIGINT,  SIGTERM, SIGHUP, SIGQUIT,
                                   SIGUSR1, SIGUSR2, SIGTSTP, SIGCONT};

@@ -9,7 +9,7 @@
 
 /* Blocks the signals that mpiexec handles, and passes each to `handle` during a turn. A signal that
  * was ignored at the start, as under nohup, stays ignored. */
-void loop_start(void (*handle)(int signal));
+void loop_set_up(void (*handle)(int signal));
 
 /* In a new child: undoes the blocking. */
 void loop_restore_signals(void);

@@ -41,7 +41,7 @@ static bool is_finished;
 static int64_t last_backed_up;
 static void (*report_failure)(void);
 
-void output_start(int ranks, bool tagged, void (*failed)(void))
+void output_set_up(int ranks, bool tagged, void (*failed)(void))
 {
     struct stat files[2] = {0};
     for (int i = 0; i < 2; i++) {

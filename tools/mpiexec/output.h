@@ -7,7 +7,7 @@
 #include "core/base/compiler.h"
 
 /* `failed` is called, with errno set, when a write fails. Later output to that file is dropped. */
-void output_start(int ranks, bool tagged, void (*failed)(void));
+void output_set_up(int ranks, bool tagged, void (*failed)(void));
 
 /* Takes bytes of a rank's stream 1 or 2. None means that the stream has ended. */
 void output_add(int rank, int stream, const char *data, size_t bytes);

@@ -52,7 +52,7 @@ static void store_put(const char *key, const char *value)
     *slot = pair;
 }
 
-void pmi_server_start(int host, int local_size, bool crowded)
+void pmi_server_set_up(int host, int local_size, bool crowded)
 {
     clients = memory_zeroed((size_t)local_size, sizeof *clients);
     expected_clients = local_size;

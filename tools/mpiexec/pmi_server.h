@@ -8,7 +8,7 @@
 
 struct pmi_client;
 
-void pmi_server_start(int host, int local_size, bool crowded);
+void pmi_server_set_up(int host, int local_size, bool crowded);
 
 /* Takes over the proxy's end of a rank's socket. */
 struct pmi_client *pmi_server_add(int rank, int fd);

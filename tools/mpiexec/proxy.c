@@ -38,7 +38,7 @@ static void receive(UNUSED struct link *link, const struct message *message)
     } else if (message->type == MESSAGE_PLAN) {
         own_host = message->subject;
         plan_unpack(message->data, message->bytes);
-        tree_start(own_host, proxy_send);
+        tree_set_up(own_host, proxy_send);
         ranks_start(own_host);
     } else if (message->type == MESSAGE_INPUT) {
         ranks_take_input(message->data, message->bytes);
@@ -74,7 +74,7 @@ static void handle_signal(int signal)
 
 void proxy_run(void)
 {
-    loop_start(handle_signal);
+    loop_set_up(handle_signal);
     guard_start();
     link_open(&parent, STDIN_FILENO, STDOUT_FILENO, receive);
     while ((own_host < 0 && !is_ending) || !ranks_are_finished() || !tree_is_finished()) {

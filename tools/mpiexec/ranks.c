@@ -91,7 +91,7 @@ void ranks_start(int host)
     for (int rank = 0; rank < plan.size; rank++)
         exec.local_size += plan.host_of[rank] == host;
     ranks = memory_zeroed((size_t)exec.local_size, sizeof *ranks);
-    pmi_server_start(host, exec.local_size, binding_compute(host, exec.local_size));
+    pmi_server_set_up(host, exec.local_size, binding_compute(host, exec.local_size));
     for (exec.rank = 0; exec.rank < plan.size; exec.rank++) {
         if (plan.host_of[exec.rank] != host)
             continue;

@@ -140,10 +140,10 @@ int root_run(void)
     int64_t timeout_time = 0;
     if (options.timeout_seconds)
         timeout_time = clock_nanoseconds() + (int64_t)options.timeout_seconds * SECOND;
-    loop_start(handle_signal);
-    output_start(plan.size, options.tags_output, output_failed);
-    deadlock_start(verdict_take);
-    tree_start(PLAN_ROOT, receive);
+    loop_set_up(handle_signal);
+    output_set_up(plan.size, options.tags_output, output_failed);
+    deadlock_set_up(verdict_take);
+    tree_set_up(PLAN_ROOT, receive);
     while (!loop_is_due(leave_time)) {
         if (tree_is_finished()) {
             output_finish();

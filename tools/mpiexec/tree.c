@@ -122,7 +122,7 @@ static void start_child(int index, const struct buffer *packed_plan)
                                               .data = packed_plan->data});
 }
 
-void tree_start(int self, void (*up)(const struct message *message))
+void tree_set_up(int self, void (*up)(const struct message *message))
 {
     send_up = up;
     answer_time = clock_nanoseconds() + plan.answer_nanoseconds;

@@ -4,7 +4,7 @@
 #include "tools/mpiexec/link.h"
 
 /* Starts the hosts whose parent is `self`. Their messages, and news of their loss, go to `up`. */
-void tree_start(int self, void (*up)(const struct message *message));
+void tree_set_up(int self, void (*up)(const struct message *message));
 
 void tree_watch(bool may_read);
 void tree_broadcast(const struct message *message);

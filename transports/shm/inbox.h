@@ -58,4 +58,4 @@ void writing_begin(struct neighbour *neighbour);
 
 /* In reading.c. */
 int reading_poll(void);
-void reading_finish(void);
+void reading_tear_down(void);

@@ -11,14 +11,14 @@ static uint32_t common_taken;
 static struct ring_reader readers[PRIVATE_RINGS + 1]; /* up to the first with no ring */
 static int reader_count;
 
-static NOINLINE bool deliver_cell(const struct ring_reader *reader,
-                                  const struct cell_notice *notice)
+static NOINLINE enum read_advice deliver_cell(const struct ring_reader *reader,
+                                              const struct cell_notice *notice)
 {
     struct neighbour *neighbour = (struct neighbour *)peer_endpoint(reader->peer);
     char *cell = (char *)(notice->is_at_sender ? neighbour->inbox : own_inbox) + notice->offset;
-    bool wants_more = packet_deliver(reader->peer, notice->kind, cell, notice->bytes);
+    enum read_advice advice = packet_deliver(reader->peer, notice->kind, cell, notice->bytes);
     neighbour->cells[neighbour->cell_count++] = cell;
-    return wants_more;
+    return advice;
 }
 
 static void add_reader(struct peer *peer, struct ring *ring)
@@ -61,20 +61,20 @@ int reading_poll(void)
             /* During a long copy, the next slot can travel. */
             if (unlikely(payload_bytes(&packet) > MEMORY_STRING_BYTES))
                 __builtin_prefetch(&reader->ring->slots[(reader->taken + 1) % RING_SLOTS]);
-            bool wants_more =
+            enum read_advice advice =
                 unlikely(packet.kind == KIND_IN_CELL)
                     ? deliver_cell(reader, packet.data)
                     : packet_deliver(reader->peer, packet.kind, packet.data, packet.bytes);
             ring_free(reader->ring, &reader->taken, &packet);
             peers.last_reader = reader;
-            if (++events == limit || !wants_more)
+            if (++events == limit || advice == READ_LATER)
                 break;
         }
     }
     return events;
 }
 
-void reading_finish(void)
+void reading_tear_down(void)
 {
     peers.last_reader = NULL;
     memset(readers, 0, sizeof readers);

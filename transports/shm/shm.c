@@ -51,7 +51,7 @@ static void close_inbox(void)
     doorbell_place(NULL);
     segment_withdraw(offer);
     munmap(own_inbox, sizeof *own_inbox);
-    reading_finish();
+    reading_tear_down();
 }
 
 static struct inbox *map_inbox(const struct peer *peer)

@@ -220,7 +220,7 @@ void dial_start(struct dial *dial)
     start_try(dial);
 }
 
-bool dials_start(void)
+bool dials_set_up(void)
 {
     timer = (struct watch){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), on_tick};
     if (timer.fd < 0)
@@ -229,7 +229,7 @@ bool dials_start(void)
     return true;
 }
 
-void dials_finish(void)
+void dials_tear_down(void)
 {
     helper_unwatch(&timer);
     close(timer.fd);

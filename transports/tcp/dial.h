@@ -30,8 +30,8 @@ struct dial {
 int dial_list_candidates(const struct tcp_address *address, uint64_t own_network,
                          struct in6_addr candidates[TCP_MAX_ADDRESSES]);
 
-bool dials_start(void);
-void dials_finish(void);
+bool dials_set_up(void);
+void dials_tear_down(void);
 
 /* Needs the first four fields. A stream that cannot be connected in time ends the job. */
 void dial_start(struct dial *dial);

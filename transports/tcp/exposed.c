@@ -58,7 +58,7 @@ char *exposed_find(struct region_key key, uint64_t address, uint64_t bytes, unsi
     return inside ? exposure->start + offset : NULL;
 }
 
-void exposed_finish(void)
+void exposed_tear_down(void)
 {
     while (count)
         free(table[--count]);

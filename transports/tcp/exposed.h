@@ -10,4 +10,4 @@ void exposed_release(struct region *region);
 /* The memory at `address`, or NULL unless the key allows this access to all of it. */
 char *exposed_find(struct region_key key, uint64_t address, uint64_t bytes, unsigned access);
 
-void exposed_finish(void);
+void exposed_tear_down(void);

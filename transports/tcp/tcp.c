@@ -227,10 +227,10 @@ static int tcp_open(void *address, char *why, size_t why_capacity)
     settings_require_range(&settings.network_timeout, 1, 3600);
     finishing = false;
     sockets = (struct watch){epoll_create1(EPOLL_CLOEXEC), on_sockets};
-    if (sockets.fd < 0 || !dials_start())
+    if (sockets.fd < 0 || !dials_set_up())
         log_fatal("cannot create descriptors for TCP: %m (see ulimit -n)");
     if (!tcp_listen(why, why_capacity)) {
-        dials_finish();
+        dials_tear_down();
         close(sockets.fd);
         return -1;
     }
@@ -273,8 +273,8 @@ static void tcp_close(void)
         free(stream);
     }
     tcp_stop_listening();
-    dials_finish();
-    exposed_finish();
+    dials_tear_down();
+    exposed_tear_down();
     helper_unwatch(&sockets);
     close(sockets.fd);
 }

@@ -444,7 +444,7 @@ static void on_tick(struct watch *watch, UNUSED uint32_t events)
     lock_release();
 }
 
-const char *connections_start(void)
+const char *connections_set_up(void)
 {
     connections = (struct connections){0};
     TAILQ_INIT(&connections.chores);
@@ -460,7 +460,7 @@ const char *connections_start(void)
         (int)min64(settings.verbs_connections, max64(affordable, FEWEST_SLOTS));
     connections.slots = memory_zeroed(connections.slot_count, sizeof(struct connection *));
     last_probe = clock_nanoseconds();
-    lanes_start();
+    lanes_set_up();
     return NULL;
 }
 
@@ -476,7 +476,7 @@ void connections_close_all(void)
     } while ((connections.closing || !TAILQ_EMPTY(&opened)) && clock_nanoseconds() < deadline);
 }
 
-void connections_finish(void)
+void connections_tear_down(void)
 {
     while (!SLIST_EMPTY(&all)) {
         struct connection *connection = SLIST_FIRST(&all);

@@ -95,9 +95,9 @@ extern HIDDEN struct connections {
 } connections;
 
 /* Returns the step that failed, with errno set, or NULL. */
-const char *connections_start(void);
+const char *connections_set_up(void);
 void connections_close_all(void);
-void connections_finish(void);
+void connections_tear_down(void);
 
 struct connection *connection_create(struct peer *peer);
 

@@ -32,10 +32,10 @@ void handshake_start_watching(void)
     datagram_start_watching();
 }
 
-void handshake_finish(void)
+void handshake_tear_down(void)
 {
-    cm_finish();
-    datagram_finish();
+    cm_tear_down();
+    datagram_tear_down();
 }
 
 /* Datagrams join in when rdma_cm has long had no success. It can fail where queue pairs work. */

@@ -51,7 +51,7 @@ struct call {
 /* Fills in own_address. Returns the step that failed, with errno set, or NULL. */
 const char *handshake_listen(void);
 void handshake_start_watching(void);
-void handshake_finish(void);
+void handshake_tear_down(void);
 
 void handshake_call(struct call *call, const struct verbs_address *address, int own_gid_choice,
                     const struct handshake *request);
@@ -68,11 +68,11 @@ void handshake_hang_up(struct call *call);
 /* Listens on those of own_address's GIDs that it can. */
 void cm_listen(void);
 void cm_start_watching(void);
-void cm_finish(void);
+void cm_tear_down(void);
 void cm_send_request(struct call *call);
 void cm_hang_up(struct call *call);
 
 const char *datagram_listen(void);
 void datagram_start_watching(void);
-void datagram_finish(void);
+void datagram_tear_down(void);
 void datagram_send_request(struct call *call);

@@ -35,7 +35,7 @@ void cm_listen(void)
     }
 }
 
-void cm_finish(void)
+void cm_tear_down(void)
 {
     for (int i = 0; i < PORT_MAX_GIDS; i++) {
         if (listeners[i])

@@ -170,7 +170,7 @@ void datagram_start_watching(void)
     rails_watch(&post.watch, post.channel->fd, on_arrival);
 }
 
-void datagram_finish(void)
+void datagram_tear_down(void)
 {
     if (post.watch.ready)
         helper_unwatch(&post.watch);

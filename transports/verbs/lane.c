@@ -20,7 +20,7 @@ enum {
 static struct work works[MAX_WORKS];
 static struct work *free_works;
 
-void lanes_start(void)
+void lanes_set_up(void)
 {
     free_works = NULL;
     for (struct work *work = works; work < works + MAX_WORKS; work++) {

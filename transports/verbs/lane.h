@@ -57,7 +57,7 @@ struct work {
     struct work *next_free;
 };
 
-void lanes_start(void);
+void lanes_set_up(void);
 
 /* Both return an error number. */
 int lane_create(struct lane *lane, struct rail *rail, struct connection *connection);

@@ -22,7 +22,7 @@ static int64_t room_in_use; /* bytes that may yet be in use, and leave room for 
 static bool may_cache;
 
 /* Where libibverbs protects pinned pages from fork, a child would lack those of idle entries. */
-void regions_start(void)
+void regions_set_up(void)
 {
     room_in_use = allowance_for(SHARE_REGIONS_IN_USE) / rail_count;
     may_cache = settings.verbs_cache_entries && ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
@@ -240,7 +240,7 @@ void regions_release(struct region *region)
         regions_evict_oldest();
 }
 
-void regions_finish(void)
+void regions_tear_down(void)
 {
     forget((struct range){0, UINTPTR_MAX});
     monitor_stop();

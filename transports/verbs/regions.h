@@ -32,11 +32,11 @@ extern HIDDEN struct region_counts {
     uint64_t refusals;
 } region_counts;
 
-void regions_start(void);
+void regions_set_up(void);
 struct region *regions_acquire(void *address, size_t bytes, unsigned access,
                                struct region_key *key);
 void regions_release(struct region *region);
 
 /* Unpins the entry that has been idle longest. Returns whether there was one. */
 bool regions_evict_oldest(void);
-void regions_finish(void);
+void regions_tear_down(void);

@@ -63,16 +63,17 @@ ALWAYS_INLINE struct rdma_ring_slot *next_arrival(const struct link *link)
     return __atomic_load_n(&slot->trailer.present, __ATOMIC_ACQUIRE) ? slot : NULL;
 }
 
-static bool deliver(struct connection *connection, struct rdma_ring_slot *slot)
+static enum read_advice deliver(struct connection *connection, struct rdma_ring_slot *slot)
 {
     struct header *trailer = &slot->trailer;
     const char *packet = (char *)trailer - round_up(trailer->bytes, sizeof *trailer);
     connection->link.send_limit += trailer->credits;
-    bool go_on = packet_deliver(connection->endpoint.peer, trailer->kind, packet, trailer->bytes);
+    enum read_advice advice =
+        packet_deliver(connection->endpoint.peer, trailer->kind, packet, trailer->bytes);
     trailer->present = false;
     ring_packets++;
     packets_consumed(connection);
-    return go_on;
+    return advice;
 }
 
 void ring_drain(struct connection *connection)
@@ -88,7 +89,7 @@ int rings_poll(void)
         for (int taken = 0; taken < WINDOW; taken++) {
             struct rdma_ring_slot *slot = next_arrival(&ring->connection->link);
             events += slot != NULL;
-            if (!slot || !deliver(ring->connection, slot))
+            if (!slot || deliver(ring->connection, slot) == READ_LATER)
                 break;
         }
     }
@@ -116,7 +117,7 @@ void ring_release(struct connection *connection)
     connection->link.ring = NULL;
 }
 
-void rings_finish(void)
+void rings_tear_down(void)
 {
     pinned_destroy(memory);
     free(rings);

@@ -35,4 +35,4 @@ int rings_poll(void);
 void rings_recall(void);
 
 void ring_release(struct connection *connection);
-void rings_finish(void);
+void rings_tear_down(void);

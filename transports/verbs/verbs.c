@@ -31,10 +31,10 @@ static void check_settings(void)
 
 static void release_everything(void)
 {
-    connections_finish();
-    handshake_finish();
-    regions_finish();
-    rings_finish();
+    connections_tear_down();
+    handshake_tear_down();
+    regions_tear_down();
+    rings_tear_down();
     buffers_destroy();
     rails_close();
 }
@@ -48,13 +48,13 @@ static int verbs_open(void *address, char *why, size_t why_capacity)
     if (!failed)
         failed = handshake_listen();
     if (!failed)
-        failed = connections_start();
+        failed = connections_set_up();
     if (failed) {
         snprintf(why, why_capacity, "%s: cannot %s: %m", rails[0].port.name, failed);
         release_everything();
         return -1;
     }
-    regions_start();
+    regions_set_up();
     rails_start_watching();
     handshake_start_watching();
     memcpy(address, &own_address, sizeof own_address);

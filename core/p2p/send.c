@@ -1,4 +1,5 @@
-/* The sends that need a request: long, synchronous or buffered ones, and any that find no room. */
+/* MPI's sends in all their modes. Long, synchronous and buffered ones need a request, as do any
+ * that find no room. */
 #include "core/p2p/p2p.h"
 
 #include "core/p2p/buffered.h"
@@ -19,12 +20,17 @@ int p2p_start_send(struct request *request, enum send_mode mode, struct buffer b
     return MPI_SUCCESS;
 }
 
-int p2p_send_by_request(enum send_mode mode, const void *buf, int64_t count, struct datatype *type,
-                        int dest, int tag, struct comm *comm, struct request **result)
+int p2p_isend(enum send_mode mode, const void *buf, int64_t count, struct datatype *type, int dest,
+              int tag, struct comm *comm, struct request **result)
 {
+    struct buffer buffer = {(void *)buf, count, type};
+    if (mode == SEND_STANDARD && p2p_try_send(buffer, dest, tag, comm)) {
+        if (result)
+            *result = &request_finished;
+        return MPI_SUCCESS;
+    }
     struct request *request = request_take(&comm->object);
-    int error =
-        p2p_start_send(request, mode, (struct buffer){(void *)buf, count, type}, dest, tag, comm);
+    int error = p2p_start_send(request, mode, buffer, dest, tag, comm);
     if (!error && result) {
         *result = request;
         return MPI_SUCCESS;
