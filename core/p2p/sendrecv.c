@@ -54,11 +54,13 @@ static void half_complete(struct request *half)
         request_complete(whole);
 }
 
+/* The status tells only of the receive, so a send that is cancelled alone would be lost unseen. */
 static int cancel_pair(struct request *request)
 {
     struct pair *pair = request->context;
-    operation_cancel(&pair->send);
     operation_cancel(&pair->receive);
+    if (request_is_done(&pair->receive) && pair->receive.outcome.cancelled)
+        operation_cancel(&pair->send);
     return MPI_SUCCESS;
 }
 

@@ -38,7 +38,7 @@ class Input(TestCase):
     def test_a_terminal_gives_input_and_one_interrupt(self):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
-        script = 'trap "echo interrupted" INT; read line; echo $line; while :; do sleep 1; done'
+        script = 'trap "echo interrupted" INT; read line; echo $line; while :; do sleep 0.05; done'
         job = self.start("sh", "-c", script, stdin=theirs, start_new_session=True,
                          preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)))
         os.close(theirs)

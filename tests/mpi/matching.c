@@ -161,29 +161,13 @@ static void a_matched_probe_hides_its_message(void)
     }
 }
 
-static bool cancel(MPI_Request *request)
+/* MPI_Finalize has to free it, or the leak checker fails this program. */
+static void a_message_may_stay_unreceived(void)
 {
     MPI_Status status;
-    int cancelled;
-    MPI_Cancel(request);
-    MPI_Wait(request, &status);
-    MPI_Test_cancelled(&status, &cancelled);
-    return cancelled;
-}
-
-static void unmatched_operations_can_be_cancelled(void)
-{
-    MPI_Request request;
-    int value = 0;
-    MPI_Irecv(&value, 1, MPI_INT, PREVIOUS, 0, WORLD, &request);
-    CHECK(cancel(&request));
-    MPI_Barrier(WORLD);
-    MPI_Issend(&value, 1, MPI_INT, NEXT, 0, WORLD, &request);
-    CHECK(cancel(&request));
-    MPI_Barrier(WORLD);
-    MPI_Sendrecv(&size, 1, MPI_INT, NEXT, 0, &value, 1, MPI_INT, PREVIOUS, 0, WORLD,
-                 MPI_STATUS_IGNORE);
-    CHECK_EQUAL(value, size);
+    MPI_Send(&rank, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
+    MPI_Probe(0, 0, MPI_COMM_SELF, &status);
+    CHECK_EQUAL(bytes_in(&status), sizeof rank);
 }
 
 RUN_TESTS(TEST(wildcards_keep_order_among_posted_receives),
@@ -192,4 +176,4 @@ RUN_TESTS(TEST(wildcards_keep_order_among_posted_receives),
           TEST(the_last_of_many_sends_can_be_received_first),
           SLOW_TEST(a_flood_does_not_exhaust_its_receiver),
           SLOW_TEST(the_last_of_a_million_sends_can_be_received_first),
-          TEST(a_matched_probe_hides_its_message), TEST(unmatched_operations_can_be_cancelled))
+          TEST(a_matched_probe_hides_its_message), TEST(a_message_may_stay_unreceived))

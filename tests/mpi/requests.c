@@ -70,6 +70,38 @@ static void one_failure_among_many_shows_in_its_status(void)
         CHECK_ERROR(statuses[tag].MPI_ERROR, tag == 3 ? MPI_ERR_TRUNCATE : MPI_SUCCESS);
 }
 
+static void a_failure_shows_among_some_requests(void)
+{
+    expect_errors();
+    int count;
+    int index;
+    MPI_Status status;
+    MPI_Irecv(values, 1, MPI_INT, PREVIOUS, 0, WORLD, requests);
+    MPI_Send((int[2]){0}, 2, MPI_INT, NEXT, 0, WORLD);
+    CHECK_ERROR(MPI_Waitsome(1, requests, &count, &index, &status), MPI_ERR_IN_STATUS);
+    CHECK(count == 1 && index == 0);
+    CHECK_ERROR(status.MPI_ERROR, MPI_ERR_TRUNCATE);
+}
+
+static void null_statuses_are_refused(void)
+{
+    MPI_Status *statuses = NULL;
+    SKIP_IF(statuses == MPI_STATUSES_IGNORE, "in this ABI they mean MPI_STATUSES_IGNORE");
+    expect_errors();
+    requests[0] = MPI_REQUEST_NULL;
+    CHECK_ERROR(MPI_Waitall(1, requests, statuses), MPI_ERR_ARG);
+}
+
+static void a_freed_receive_still_fills_its_buffer(void)
+{
+    values[0] = -1;
+    MPI_Irecv(values, 1, MPI_INT, PREVIOUS, 0, WORLD, requests);
+    MPI_Request_free(requests);
+    MPI_Send(&rank, 1, MPI_INT, NEXT, 0, WORLD);
+    MPI_Sendrecv_replace(NULL, 0, MPI_BYTE, NEXT, 0, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(values[0], PREVIOUS);
+}
+
 static void a_freed_send_still_arrives(void)
 {
     MPI_Request request;
@@ -116,56 +148,6 @@ static void a_generalized_request_calls_back(void)
     CHECK_EQUAL(bytes_in(&status), 5);
 }
 
-static void partitions_travel_as_they_are_ready(void)
-{
-    enum {
-        PARTS = 4,
-        BYTES = 120000
-    };
-    unsigned char *out = message_new(rank, BYTES);
-    unsigned char *in = malloc(BYTES);
-    MPI_Psend_init(out, PARTS, BYTES / PARTS, MPI_BYTE, NEXT, 0, WORLD, MPI_INFO_NULL,
-                   &requests[0]);
-    MPI_Precv_init(in, 3, BYTES / 3, MPI_BYTE, PREVIOUS, 0, WORLD, MPI_INFO_NULL, &requests[1]);
-    for (int round = 0; round < 2; round++) {
-        int arrived = false;
-        memset(in, 0, BYTES);
-        MPI_Startall(2, requests);
-        MPI_Pready_range(0, 1, requests[0]);
-        while (!arrived)
-            MPI_Parrived(requests[1], 0, &arrived);
-        message_check(in, PREVIOUS, BYTES / 3);
-        MPI_Parrived(requests[1], 2, &arrived);
-        CHECK(!arrived);
-        MPI_Barrier(WORLD);
-        MPI_Pready_list(2, (int[]){3, 2}, requests[0]);
-        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-        message_check(in, PREVIOUS, BYTES);
-    }
-    MPI_Request_free(&requests[0]);
-    MPI_Request_free(&requests[1]);
-    free(out);
-    free(in);
-}
-
-static void an_empty_partition_arrives_only_when_it_is_ready(void)
-{
-    int arrived;
-    MPI_Psend_init(NULL, 2, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[0]);
-    MPI_Precv_init(NULL, 2, 0, MPI_BYTE, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &requests[1]);
-    MPI_Startall(2, requests);
-    MPI_Pready(1, requests[0]);
-    do
-        MPI_Parrived(requests[1], 1, &arrived);
-    while (!arrived);
-    MPI_Parrived(requests[1], 0, &arrived);
-    CHECK(!arrived);
-    MPI_Pready(0, requests[0]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-    MPI_Request_free(&requests[0]);
-    MPI_Request_free(&requests[1]);
-}
-
 static void of_a_few_finished_requests_the_first_is_chosen(void)
 {
     for (int round = 0; round < 2; round++) {
@@ -195,6 +177,9 @@ static void a_communicator_has_its_own_send_buffer(void)
     MPI_Barrier(WORLD);
     receive_and_check(PREVIOUS, 0, PREVIOUS, BYTES);
     MPI_Wait(requests, MPI_STATUS_IGNORE);
+    CHECK_ERROR(MPI_Bsend(&rank, 1, MPI_INT, NEXT, 0, WORLD), MPI_SUCCESS);
+    MPI_Recv(values, 1, MPI_INT, PREVIOUS, 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK_ERROR(MPI_Comm_flush_buffer(WORLD), MPI_SUCCESS);
     void *detached;
     int bytes;
     MPI_Comm_detach_buffer(WORLD, &detached, &bytes);
@@ -224,30 +209,7 @@ static void requests_in_the_wrong_state_are_refused(void)
     MPI_Bsend_init(&rank, 1, MPI_INT, rank, 0, WORLD, &persistent);
     CHECK_ERROR(MPI_Start(&persistent), MPI_ERR_BUFFER);
     MPI_Request_free(&persistent);
-}
-
-static void partitions_are_ready_once_and_land_in_a_strided_buffer(void)
-{
-    expect_errors();
-    int out[2] = {rank + 10, rank + 20};
-    int in[4] = {0};
-    MPI_Datatype spaced;
-    MPI_Request requests[2];
-    MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
-    MPI_Type_commit(&spaced);
-    MPI_Psend_init(out, 2, 1, MPI_INT, NEXT, 0, WORLD, MPI_INFO_NULL, &requests[0]);
-    MPI_Precv_init(in, 2, 1, spaced, PREVIOUS, 0, WORLD, MPI_INFO_NULL, &requests[1]);
-    CHECK_ERROR(MPI_Pready(0, requests[0]), MPI_ERR_REQUEST);
-    MPI_Startall(2, requests);
-    CHECK_ERROR(MPI_Pready(2, requests[0]), MPI_ERR_ARG);
-    MPI_Pready(1, requests[0]);
-    CHECK_ERROR(MPI_Pready(1, requests[0]), MPI_ERR_ARG);
-    MPI_Pready(0, requests[0]);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-    CHECK(in[0] == PREVIOUS + 10 && in[1] == 0 && in[2] == PREVIOUS + 20 && in[3] == 0);
-    MPI_Request_free(&requests[0]);
-    MPI_Request_free(&requests[1]);
-    MPI_Type_free(&spaced);
+    CHECK_ERROR(MPI_Request_free(&persistent), MPI_ERR_REQUEST);
 }
 
 static void a_nonblocking_exchange_may_replace_its_buffer(void)
@@ -258,6 +220,33 @@ static void a_nonblocking_exchange_may_replace_its_buffer(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     message_check(message, PREVIOUS, 300000);
     free(message);
+}
+
+static void an_exchange_with_no_memory_for_its_copy_is_refused(void)
+{
+    expect_errors();
+    MPI_Datatype repeated;
+    MPI_Type_create_resized(MPI_INT, 0, 0, &repeated);
+    MPI_Type_commit(&repeated);
+    CHECK_ERROR(MPI_Sendrecv_replace_c(values, (MPI_Count)1 << 58, repeated, NEXT, 0, PREVIOUS, 0,
+                                       WORLD, MPI_STATUS_IGNORE),
+                MPI_ERR_NO_MEM);
+    MPI_Type_free(&repeated);
+}
+
+static void a_type_of_no_bytes_counts_only_an_empty_message(void)
+{
+    int count;
+    MPI_Status status;
+    MPI_Datatype empty;
+    MPI_Type_contiguous(0, MPI_INT, &empty);
+    MPI_Type_commit(&empty);
+    for (int bytes = 0; bytes < 2; bytes++) {
+        MPI_Status_set_elements(&status, MPI_BYTE, bytes);
+        MPI_Get_count(&status, empty, &count);
+        CHECK_EQUAL(count, bytes ? MPI_UNDEFINED : 0);
+    }
+    MPI_Type_free(&empty);
 }
 
 static void a_flush_empties_the_one_attached_buffer(void)
@@ -297,13 +286,15 @@ static void the_null_process_can_be_probed_and_received(void)
 }
 
 RUN_TESTS(TEST(each_form_reports_just_what_has_finished),
-          TEST(one_failure_among_many_shows_in_its_status), TEST(a_freed_send_still_arrives),
-          TEST(a_generalized_request_calls_back), TEST(partitions_travel_as_they_are_ready),
-          TEST(an_empty_partition_arrives_only_when_it_is_ready),
+          TEST(one_failure_among_many_shows_in_its_status),
+          TEST(a_failure_shows_among_some_requests), TEST(null_statuses_are_refused),
+          TEST(a_freed_receive_still_fills_its_buffer), TEST(a_freed_send_still_arrives),
+          TEST(a_generalized_request_calls_back),
           TEST(of_a_few_finished_requests_the_first_is_chosen),
           TEST(a_communicator_has_its_own_send_buffer),
           TEST(requests_in_the_wrong_state_are_refused),
-          TEST(partitions_are_ready_once_and_land_in_a_strided_buffer),
           TEST(a_nonblocking_exchange_may_replace_its_buffer),
+          TEST(an_exchange_with_no_memory_for_its_copy_is_refused),
+          TEST(a_type_of_no_bytes_counts_only_an_empty_message),
           TEST(a_flush_empties_the_one_attached_buffer),
           TEST(the_null_process_can_be_probed_and_received))

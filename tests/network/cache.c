@@ -328,6 +328,21 @@ static void distinct_buffers_are_evicted(void)
     send_distinct_buffers(1000);
 }
 
+/* Rank 1 has two entries at one address: it received into the whole, and sent the first half. */
+static void the_older_of_two_entries_at_one_address_is_evicted(void)
+{
+    char *buffer = map(NULL, BYTES, 0);
+    pattern_transfer(buffer, BYTES);
+    if (rank == 1)
+        MPI_Ssend(buffer, (int)BYTES / 2, MPI_BYTE, 0, 0, MPI_COMM_WORLD);
+    else
+        MPI_Recv(buffer, (int)BYTES / 2, MPI_BYTE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    send_distinct_buffers(32);
+    discard(buffer);
+    pattern_transfer(buffer, BYTES);
+    munmap(buffer, BYTES);
+}
+
 static void a_hundred_thousand_buffers_are_evicted(void)
 {
     send_distinct_buffers(100000);
@@ -345,4 +360,5 @@ RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed
           TEST(data_is_current_after_a_neighbour_grows_in_place),
           TEST(data_is_current_after_a_guard_region), SLOW_TEST(one_buffer_is_sent_1000_times),
           SLOW_TEST(distinct_buffers_are_evicted),
+          SLOW_TEST(the_older_of_two_entries_at_one_address_is_evicted),
           SLOW_TEST(a_hundred_thousand_buffers_are_evicted))

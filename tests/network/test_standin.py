@@ -305,6 +305,11 @@ class RegistrationCache(unittest.TestCase):
         self.assert_evicted("distinct_buffers_are_evicted", 984, TERN_VERBS_CACHE_ENTRIES=16)
         self.assert_evicted("distinct_buffers_are_evicted", 984, TERN_VERBS_CACHE_BYTES="256K")
 
+    def test_entries_that_share_an_address_are_evicted_in_order(self):
+        test = "the_older_of_two_entries_at_one_address_is_evicted"
+        job = run(2, "cache", test, TERN_VERBS_CACHE_ENTRIES=16).passed()
+        self.assertEqual(sorted(job.counts("misses, # evicted")), [17, 18])
+
     @slow
     def test_a_hundred_thousand_buffers(self):
         test = "a_hundred_thousand_buffers_are_evicted"

@@ -24,15 +24,19 @@ class Variant:
     wrapper: str = ""  # runs mpiexec, and gets the build folder first
 
 
+# Some tests ask for more memory than there is, and expect an error.
+ASAN = "ASAN_OPTIONS=allocator_may_return_null=1"
+TSAN = "TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1"
+
 VARIANTS = [
     Variant("shm", every_size=True),
     Variant("tcp", ["TERN_TRANSPORTS=tcp"]),
     Variant("nodes", ["TERN_TRANSPORTS=shm,tcp"], hosts=3),
     Variant("standin", ["STANDIN_IN_ORDER=1", "STANDIN_DEVICES=2"], wrapper="tests/standin/run"),
     Variant("abi", compiler="mpicc_abi", smallest_size=True),
-    Variant("asan", ["TERN_TRANSPORTS=shm,tcp"], hosts=2, sanitizers="address,undefined"),
-    Variant("asan-verbs", sanitizers="address,undefined", wrapper="tests/standin/run"),
-    Variant("tsan", ["TSAN_OPTIONS=halt_on_error=1"], sanitizers="thread"),
+    Variant("asan", ["TERN_TRANSPORTS=shm,tcp", ASAN], hosts=2, sanitizers="address,undefined"),
+    Variant("asan-verbs", [ASAN], sanitizers="address,undefined", wrapper="tests/standin/run"),
+    Variant("tsan", [TSAN], sanitizers="thread"),
 ]
 
 

@@ -69,8 +69,7 @@ static void *read_events(UNUSED void *argument)
     struct pollfd sources[] = {{.fd = events_fd, .events = POLLIN},
                                {.fd = stop_fd, .events = POLLIN}};
     while (!sources[1].revents) {
-        if (poll(sources, ARRAY_LENGTH(sources), -1) < 0)
-            continue;
+        poll(sources, ARRAY_LENGTH(sources), -1);
         struct uffd_msg message;
         pthread_mutex_lock(&queue_mutex);
         while (read(events_fd, &message, sizeof message) == sizeof message)
@@ -109,15 +108,12 @@ static bool start(void)
                              .features = UFFD_FEATURE_EVENT_UNMAP | UFFD_FEATURE_EVENT_REMOVE |
                                          UFFD_FEATURE_EVENT_REMAP};
     events_fd = (int)syscall(SYS_userfaultfd, O_CLOEXEC | O_NONBLOCK | UFFD_USER_MODE_ONLY);
-    if (events_fd < 0)
-        return false;
     stop_fd = eventfd(0, EFD_CLOEXEC);
-    if (stop_fd >= 0 && ioctl(events_fd, UFFDIO_API, &api) == 0 &&
+    if (events_fd >= 0 && stop_fd >= 0 && ioctl(events_fd, UFFDIO_API, &api) == 0 &&
         thread_start(&reader, read_events) == 0)
         return true;
     close(events_fd);
-    if (stop_fd >= 0)
-        close(stop_fd);
+    close(stop_fd);
     events_fd = -1;
     return false;
 }
