@@ -55,6 +55,11 @@ def compiled(source, *flags, compiler="mpicc"):
     return target
 
 
+def denying(*calls):
+    """A prefix for a command in which these system calls fail. tests/deny.c lists them."""
+    return [compiled("tests/deny.c", "-Wl,--as-needed"), *calls, "--"]
+
+
 class TestCase(unittest.TestCase):
     @functools.cached_property
     def scratch(self):

@@ -8,6 +8,7 @@ import unittest
 from tests import support
 
 UNSHARE = ["unshare", "--map-root-user", "--mount", "--net"]
+COMMONLY_DENIED = ["userfaultfd", "membarrier", "process_vm_readv", "process_vm_writev"]
 QUOTA = """mount -t tmpfs none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir cpu
     echo 100000 100000 >cpu.max; echo 100000 | tee cpu/cpu.cfs_quota_us >cpu/cpu.cfs_period_us"""
 
@@ -23,8 +24,7 @@ class Container(support.TestCase):
         script = f'mount -t tmpfs -o size=64m none /dev/shm; ({QUOTA}); exec "$@"'
         result = support.run(
             *UNSHARE, "sh", "-ec", script, "sh", "taskset", "-c", max(os.sched_getaffinity(0)),
-            support.compiled("tests/containers/confined.c"), *command, cwd=self.scratch,
-            timeout=120)
+            *support.denying(*COMMONLY_DENIED), *command, cwd=self.scratch, timeout=120)
         self.assertEqual(result.stderr, "")
         return self.output(result)
 

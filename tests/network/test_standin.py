@@ -7,9 +7,8 @@ import unittest
 from pathlib import Path
 
 from tests.network.jobs import Job, limit_locked_memory, program
-from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, slow
+from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, denying, slow
 
-CONFINED = "tests/containers/confined.c"
 STANDIN = [TOP / "tests/standin/run", BUILD]
 
 
@@ -272,7 +271,7 @@ class RegistrationCache(unittest.TestCase):
         self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 40)
 
     def test_without_userfaultfd_nothing_is_cached(self):
-        job = run(2, "cache", prefix=[compiled(CONFINED)]).passed()
+        job = run(2, "cache", prefix=denying("userfaultfd")).passed()
         self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])
 
     def test_an_old_kernel_gets_fork_protection_and_no_cache(self):
@@ -323,7 +322,7 @@ class RegistrationCache(unittest.TestCase):
     @slow
     def test_256_megabytes_arrive_without_userfaultfd(self):
         test = "a_256_megabyte_message_arrives"
-        job = run(2, "traffic", test, prefix=[compiled(CONFINED)]).passed()
+        job = run(2, "traffic", test, prefix=denying("userfaultfd")).passed()
         self.assertEqual(max(job.counts("moved # bytes")), 256 << 20)
 
 
