@@ -4,6 +4,7 @@
 #include "collectives/collectives.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
+#include "core/base/name_list.h"
 #include "core/base/settings.h"
 
 #include <limits.h>
@@ -154,12 +155,10 @@ static void force_algorithms(void)
 {
     static struct rule only_rules[COLL_WITH_A_CHOICE];
     enum algorithm forced[COLL_WITH_A_CHOICE] = {0};
-    char *list = memory_string(settings.collectives);
-    char *rest;
-    for (char *choice = strtok_r(list, ", \t\r\n", &rest); choice;
-         choice = strtok_r(NULL, ", \t\r\n", &rest))
-        read_choice(choice, forced);
-    free(list);
+    char **choices = name_list_split(settings.collectives);
+    for (char **choice = choices; *choice; choice++)
+        read_choice(*choice, forced);
+    free(choices);
     for (int collective = 0; collective < COLL_WITH_A_CHOICE; collective++) {
         if (forced[collective]) {
             only_rules[collective] = (struct rule)OTHERWISE(forced[collective]);

@@ -55,7 +55,7 @@ enum region_access {
     REGION_SINK = 8,   /* our reads land in it */
 };
 
-/* A one-sided copy of any length. The caller keeps it alive until `done`. */
+/* A one-sided copy of one byte or more. The caller keeps it alive until `done`. */
 struct transfer {
     void *local;
     struct region *region; /* covers `local` */

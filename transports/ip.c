@@ -2,10 +2,12 @@
 #include "transports/ip.h"
 
 #include "core/base/memory.h"
+#include "core/job/job.h"
 
 #include <arpa/inet.h>
-#include <fnmatch.h>
 #include <ifaddrs.h>
+#include <stdio.h>
+#include <sys/stat.h>
 
 struct in6_addr ip_from_socket_address(const struct sockaddr *address)
 {
@@ -80,16 +82,17 @@ struct ip_text ip_format(const struct in6_addr *address)
     return result;
 }
 
-int name_list_find(const char *list, const char *name)
+uint64_t ip_identify_network(void)
 {
-    static const char separators[] = ", \t\r\n";
-    char *copy = memory_string(list);
-    char *rest;
-    int position = 0;
-    const char *pattern = strtok_r(copy, separators, &rest);
-    for (; pattern && fnmatch(pattern, name, FNM_CASEFOLD) != 0; position++)
-        pattern = strtok_r(NULL, separators, &rest);
-    position = pattern ? position : -1;
-    free(copy);
-    return position;
+    char boot[40] = "";
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    struct stat namespace;
+    bool known =
+        file && fgets(boot, sizeof boot, file) && stat("/proc/self/ns/net", &namespace) == 0;
+    if (file)
+        fclose(file);
+    uint64_t hash = known ? namespace.st_ino : 0;
+    for (const char *letter = known ? boot : job.host; *letter; letter++)
+        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3;
+    return hash;
 }

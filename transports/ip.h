@@ -35,5 +35,6 @@ struct in6_addr ip_from_socket_address(const struct sockaddr *address);
 
 struct ip_text ip_format(const struct in6_addr *address);
 
-/* The position of `name` in a list of shell patterns with commas between, or -1. */
-int name_list_find(const char *list, const char *name);
+/* Stands for one network namespace in one boot of one kernel. Processes that get the same number
+ * share a loopback interface and abstract sockets. */
+uint64_t ip_identify_network(void);

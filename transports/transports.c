@@ -3,10 +3,11 @@
 
 #include "core/base/log.h"
 #include "core/base/memory.h"
+#include "core/base/name_list.h"
 #include "core/base/settings.h"
+#include "transports/ip.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 
 /* In order of preference. */
 enum {
@@ -30,7 +31,7 @@ static struct choice {
 };
 
 struct card {
-    uint64_t machine; /* equal for processes that can share memory */
+    uint64_t machine; /* equal for processes whose abstract sockets meet, to share memory */
     char host[35];
     uint8_t opened; /* a bit for each choice */
     uint8_t address_bytes[NETWORKS];
@@ -48,35 +49,17 @@ static bool has_opened(const struct card *card, int choice)
 
 static void read_allowed_transports(void)
 {
-    char *list = memory_string(settings.transports);
-    char *rest;
-    for (char *word = strtok_r(list, ", \t\r\n", &rest); word;
-         word = strtok_r(NULL, ", \t\r\n", &rest)) {
+    char **names = name_list_split(settings.transports);
+    for (char **name = names; *name; name++) {
         int choice = 0;
-        while (choice < CHOICES && strcasecmp(word, choices[choice].name) != 0)
+        while (choice < CHOICES && strcasecmp(*name, choices[choice].name) != 0)
             choice++;
         if (choice == CHOICES)
-            log_fatal("TERN_TRANSPORTS has \"%.40s\"; the transports are shm, verbs and tcp", word);
+            log_fatal("TERN_TRANSPORTS has \"%.40s\"; the transports are shm, verbs and tcp",
+                      *name);
         choices[choice].allowed = true;
     }
-    free(list);
-}
-
-/* Abstract sockets, by which neighbours find each other, belong to one network namespace. */
-static uint64_t identify_machine(void)
-{
-    char identity[128] = "";
-    FILE *boot = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!boot || !fgets(identity, sizeof identity, boot))
-        snprintf(identity, sizeof identity, "%.100s", job.host);
-    if (boot)
-        fclose(boot);
-    struct stat namespace = {0};
-    stat("/proc/self/ns/net", &namespace);
-    uint64_t hash = namespace.st_ino;
-    for (const char *next = identity; *next; next++)
-        hash = (hash ^ (unsigned char)*next) * 0x100000001b3;
-    return hash;
+    free(names);
 }
 
 static void open_choice(int index)
@@ -159,6 +142,19 @@ const char *transports_name_of(struct peer *peer)
     return peer_name(peer);
 }
 
+void transports_check_caller(const struct peer *peer, const struct transport *transport)
+{
+    if (peer->endpoint->transport != transport)
+        log_fatal("%s calls over %s, but is reached over %s; set TERN_TRANSPORTS alike",
+                  peer_name(peer), transport->name, peer->endpoint->transport->name);
+}
+
+bool transports_yield_to(const struct peer *peer)
+{
+    struct process_id own = peer_own_id();
+    return memcmp(&peer->id, &own, sizeof own) < 0;
+}
+
 static struct endpoint *connect_by_card(struct peer *peer)
 {
     const struct card fetched = read_card(peer);
@@ -206,7 +202,7 @@ void transports_set_up(void)
 {
     read_allowed_transports();
     peers_set_up(connect_peer);
-    own_card = (struct card){.machine = identify_machine()};
+    own_card = (struct card){.machine = ip_identify_network()};
     memcpy(own_card.host, job.host, sizeof own_card.host);
     open_choice(SHM);
     if (job.node_count > 1 || (job.size > 1 && !choices[SHM].allowed))

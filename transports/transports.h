@@ -29,5 +29,11 @@ struct peer *transports_introduce(struct process_id id, const void *card, size_t
 /* Whether a process that was introduced runs on this machine. */
 bool transports_is_on_this_machine(struct peer *peer);
 
+/* Ends the job if a peer that calls over this transport is reached over another. */
+void transports_check_caller(const struct peer *peer, const struct transport *transport);
+
+/* Of two calls that cross, whether the peer's goes through. Both ends decide alike. */
+bool transports_yield_to(const struct peer *peer);
+
 /* peer_name, with the host even of a peer that called first. It may ask the launcher. */
 const char *transports_name_of(struct peer *peer);

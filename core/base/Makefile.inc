@@ -8,5 +8,6 @@ neutral_sources += \
 	core/base/lock.c core/base/lock.h \
 	core/base/log.c core/base/log.h \
 	core/base/memory.c core/base/memory.h \
+	core/base/name_list.c core/base/name_list.h \
 	core/base/settings.c core/base/settings.h core/base/settings.def \
 	core/base/thread.h

@@ -244,7 +244,7 @@ int port_call(const char *name, int64_t seconds, int *fd)
     int64_t deadline =
         seconds > 0 ? clock_nanoseconds() + min64(seconds, INT32_MAX) * SECOND : INT64_MAX;
     struct in6_addr candidates[TCP_MAX_ADDRESSES];
-    int count = dial_list_candidates(&address, tcp_identify_network(), candidates);
+    int count = dial_list_candidates(&address, ip_identify_network(), candidates);
     error_record(MPI_ERR_PORT, "the port has no address that this host could reach");
     for (int i = 0; i < count; i++) {
         union ip_socket_address to;

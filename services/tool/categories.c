@@ -1,7 +1,7 @@
 /* Sorts the variables into categories, the settings by their names. */
+#include "core/base/name_list.h"
 #include "core/base/settings.h"
 #include "services/tool/tool.h"
-#include "transports/ip.h"
 
 #include <string.h>
 

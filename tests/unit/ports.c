@@ -1,6 +1,6 @@
 /* The choice of GIDs and paths, on ports that soft-RoCE cannot show. */
+#include "core/base/name_list.h"
 #include "core/base/settings.h"
-#include "transports/ip.h"
 #include "transports/verbs/lane.h"
 
 #include <arpa/inet.h>

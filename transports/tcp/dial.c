@@ -6,10 +6,10 @@
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "core/p2p/peer.h"
+#include "transports/ticker.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
-#include <sys/timerfd.h>
 #include <unistd.h>
 
 enum {
@@ -18,7 +18,7 @@ enum {
 };
 
 static LIST_HEAD(, dial) active;
-static struct watch timer = {.fd = -1};
+static struct ticker ticker;
 static struct ip_interface *interfaces;
 static int interface_count;
 static const struct ip_interface *proven; /* whose subnet last reached a peer */
@@ -63,12 +63,6 @@ int dial_list_candidates(const struct tcp_address *address, uint64_t own_network
     return count;
 }
 
-static void set_timer(int64_t nanoseconds)
-{
-    struct timespec period = clock_interval(nanoseconds);
-    timerfd_settime(timer.fd, 0, &(struct itimerspec){period, period}, NULL);
-}
-
 static int take_socket(struct dial *dial)
 {
     int fd = dial->watch.fd;
@@ -96,8 +90,7 @@ void dial_stop(struct dial *dial)
     end_try(dial, 0);
     dial->active = false;
     LIST_REMOVE(dial, link);
-    if (LIST_EMPTY(&active))
-        set_timer(0);
+    ticker_run(&ticker, !LIST_EMPTY(&active));
 }
 
 static void start_try(struct dial *dial)
@@ -180,12 +173,8 @@ static void give_up(struct dial *dial)
         strerror(dial->watch.fd >= 0 || !dial->error ? ETIMEDOUT : dial->error));
 }
 
-static void on_tick(struct watch *watch, UNUSED uint32_t events)
+static void on_tick(void)
 {
-    uint64_t ticks;
-    if (read(watch->fd, &ticks, sizeof ticks) < 0)
-        return;
-    lock_acquire();
     int64_t now = clock_nanoseconds();
     struct dial *next;
     for (struct dial *dial = LIST_FIRST(&active); dial; dial = next) {
@@ -197,7 +186,6 @@ static void on_tick(struct watch *watch, UNUSED uint32_t events)
             start_try(dial);
         }
     }
-    lock_release();
 }
 
 void dial_start(struct dial *dial)
@@ -210,8 +198,7 @@ void dial_start(struct dial *dial)
         log_fatal("%s has no address that this host could reach over TCP; see `ip address` there, "
                   "and TERN_TCP_INTERFACES",
                   peer_name(dial->peer));
-    if (LIST_EMPTY(&active))
-        set_timer(TICK);
+    ticker_run(&ticker, true);
     LIST_INSERT_HEAD(&active, dial, link);
     dial->active = true;
     dial->tries = 0;
@@ -222,17 +209,13 @@ void dial_start(struct dial *dial)
 
 bool dials_set_up(void)
 {
-    timer = (struct watch){timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK), on_tick};
-    if (timer.fd < 0)
-        return false;
-    helper_watch(&timer, EPOLLIN);
-    return true;
+    ticker = (struct ticker){.period = TICK, .tick = on_tick};
+    return ticker_set_up(&ticker);
 }
 
 void dials_tear_down(void)
 {
-    helper_unwatch(&timer);
-    close(timer.fd);
+    ticker_tear_down(&ticker);
     free(interfaces);
     interfaces = NULL;
     interface_count = 0;

@@ -3,15 +3,10 @@
 
 #include "core/base/log.h"
 #include "core/base/memory.h"
-#include "core/base/settings.h"
-#include "transports/secret.h"
 #include "transports/tcp/stream.h"
 
 #include <errno.h>
-#include <netinet/tcp.h>
 #include <sys/epoll.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -35,25 +30,6 @@ static struct watch listener = {.fd = -1};
 static struct visitor_list strangers = TAILQ_HEAD_INITIALIZER(strangers);
 static struct visitor_list bells = TAILQ_HEAD_INITIALIZER(bells);
 static int stranger_count;
-
-static bool raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
-        limit.rlim_cur == limit.rlim_max)
-        return false;
-    limit.rlim_cur = limit.rlim_max;
-    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
-int tcp_create_socket(int family)
-{
-    int fd;
-    do
-        fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    while (fd < 0 && raise_descriptor_limit());
-    return fd;
-}
 
 /* Returns its descriptor, which is no longer watched. */
 static int dismiss(struct visitor_list *list, struct visitor *visitor)
@@ -128,7 +104,8 @@ static void on_greeting(struct watch *watch, UNUSED uint32_t events)
 static void on_call(UNUSED struct watch *watch, UNUSED uint32_t events)
 {
     int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    bool exhausted = fd < 0 && (errno == EMFILE || errno == ENFILE) && !raise_descriptor_limit();
+    bool exhausted =
+        fd < 0 && (errno == EMFILE || errno == ENFILE) && !tcp_raise_descriptor_limit();
     if (exhausted && !stranger_count)
         log_fatal("cannot accept a TCP connection: %m (see ulimit -n)");
     if (exhausted || stranger_count == MOST_STRANGERS)
@@ -142,83 +119,11 @@ static void on_call(UNUSED struct watch *watch, UNUSED uint32_t events)
     helper_watch(&visitor->watch, EPOLLIN);
 }
 
-uint64_t tcp_identify_network(void)
-{
-    char boot[40] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    struct stat namespace;
-    bool known =
-        file && fgets(boot, sizeof boot, file) && stat("/proc/self/ns/net", &namespace) == 0;
-    if (file)
-        fclose(file);
-    uint64_t hash = known ? namespace.st_ino : 0;
-    for (const char *letter = known ? boot : job.host; *letter; letter++)
-        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3;
-    return hash;
-}
-
-static int rank_of(const struct ip_interface *interface)
-{
-    int position = name_list_find(settings.tcp_interfaces, interface->name);
-    bool is_ipv6 = !IN6_IS_ADDR_V4MAPPED(&interface->address);
-    if (position < 0 || interface->loopback || IN6_IS_ADDR_LINKLOCAL(&interface->address))
-        return -1;
-    bool is_bridge = name_list_find("docker*,virbr*,br-*,cni*,podman*", interface->name) >= 0;
-    return 4 * position + 2 * is_bridge + is_ipv6;
-}
-
-static int best_first(const void *a, const void *b)
-{
-    return rank_of(a) - rank_of(b);
-}
-
-static void list_addresses(struct tcp_address *own)
-{
-    int count;
-    struct ip_interface *interfaces = ip_list_interfaces(&count);
-    if (count)
-        qsort(interfaces, count, sizeof *interfaces, best_first);
-    for (int i = 0; i < count && own->count < TCP_MAX_ADDRESSES; i++) {
-        if (rank_of(&interfaces[i]) >= 0)
-            own->addresses[own->count++] = interfaces[i].address;
-    }
-    free(interfaces);
-}
-
-int tcp_create_listener(struct tcp_address *own)
-{
-    *own = (struct tcp_address){
-        .token = secret_create(), .proof = secret_create(), .network = tcp_identify_network()};
-    list_addresses(own);
-
-    union ip_socket_address address = {.v6.sin6_family = AF_INET6};
-    socklen_t length = sizeof address;
-    int fd = tcp_create_socket(AF_INET6);
-    if (fd >= 0) {
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    } else {
-        address.any.sa_family = AF_INET;
-        fd = tcp_create_socket(AF_INET);
-    }
-    if (fd < 0 || bind(fd, &address.any, length) != 0 || listen(fd, SOMAXCONN) != 0 ||
-        getsockname(fd, &address.any, &length) != 0) {
-        int error = errno;
-        if (fd >= 0)
-            close(fd);
-        errno = error;
-        return -1;
-    }
-    own->port = address.v4.sin_port;
-    return fd;
-}
-
-bool tcp_listen(char *why, size_t why_capacity)
+bool tcp_listen(void)
 {
     int fd = tcp_create_listener(&tcp_own_address);
-    if (fd < 0) {
-        snprintf(why, why_capacity, "cannot listen: %m");
+    if (fd < 0)
         return false;
-    }
     listener = (struct watch){fd, on_call};
     helper_watch(&listener, EPOLLIN);
     return true;

@@ -119,10 +119,6 @@ void stream_say_goodbye(struct stream *stream)
 
 static void start_transfer(struct stream *stream, struct transfer *transfer, enum frame_kind kind)
 {
-    if (!transfer->bytes) {
-        transfer->done(transfer);
-        return;
-    }
     transfer->next = NULL;
     if (stream->first_transfer)
         stream->last_transfer->next = transfer;

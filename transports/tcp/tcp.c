@@ -18,8 +18,7 @@
 _Static_assert(sizeof(struct tcp_address) <= TRANSPORT_ADDRESS_BYTES, "fits the card");
 
 enum {
-    POLLS_PER_CHECK = 1 << 14,
-    KEEPALIVE_PROBES = 3,
+    POLLS_PER_CHECK = 1 << 14
 };
 
 static SLIST_HEAD(, stream) streams;
@@ -44,21 +43,6 @@ void stream_watch_room(struct stream *stream, bool watch)
     stream->watches_room = watch;
     if (changed && stream->fd >= 0)
         watch_socket(stream, EPOLL_CTL_MOD);
-}
-
-static void set_option(int fd, int level, int name, int64_t value)
-{
-    setsockopt(fd, level, name, &(int){(int)value}, sizeof(int));
-}
-
-void tcp_tune_socket(int fd)
-{
-    int64_t interval = max64(settings.network_timeout / (KEEPALIVE_PROBES + 1), 1);
-    set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, interval);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, interval);
-    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEPALIVE_PROBES);
-    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, true);
 }
 
 void stream_adopt(struct stream *stream, int fd)
@@ -127,7 +111,7 @@ static void tcp_nudge(struct endpoint *endpoint)
 static void on_bell_connected(struct dial *dial, int fd)
 {
     struct stream *stream = CONTAINER_OF(dial, struct stream, bell_dial);
-    set_option(fd, IPPROTO_TCP, TCP_NODELAY, true);
+    tcp_tune_socket(fd);
     stream->bell_fd = fd;
     tcp_nudge(&stream->endpoint);
 }
@@ -151,7 +135,6 @@ static struct endpoint *tcp_connect(struct peer *peer, const void *address, size
     return &stream->endpoint;
 }
 
-/* Of two calls that cross, the one from the lesser id goes through. */
 struct stream *stream_for_call(const struct greeting *greeting)
 {
     struct peer *peer = peer_by_id(greeting->caller);
@@ -159,12 +142,9 @@ struct stream *stream_for_call(const struct greeting *greeting)
         return NULL;
     if (!peer->endpoint)
         peer_attach(peer, tcp_connect(peer, &greeting->address, sizeof greeting->address));
-    if (peer->endpoint->transport != &tcp_transport)
-        log_fatal("%s calls over TCP, but is reached over %s; set TERN_TRANSPORTS alike",
-                  peer_name(peer), peer->endpoint->transport->name);
+    transports_check_caller(peer, &tcp_transport);
     struct stream *stream = CONTAINER_OF(peer->endpoint, struct stream, endpoint);
-    struct process_id own = peer_own_id();
-    bool ours_wins = stream->dial.active && memcmp(&own, &greeting->caller, sizeof own) < 0;
+    bool ours_wins = stream->dial.active && !transports_yield_to(peer);
     return stream->fd >= 0 || stream->ended || ours_wins ? NULL : stream;
 }
 
@@ -229,7 +209,8 @@ static int tcp_open(void *address, char *why, size_t why_capacity)
     sockets = (struct watch){epoll_create1(EPOLL_CLOEXEC), on_sockets};
     if (sockets.fd < 0 || !dials_set_up())
         log_fatal("cannot create descriptors for TCP: %m (see ulimit -n)");
-    if (!tcp_listen(why, why_capacity)) {
+    if (!tcp_listen()) {
+        snprintf(why, why_capacity, "cannot listen: %m");
         dials_tear_down();
         close(sockets.fd);
         return -1;

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+static int64_t whole;
+
 /* CAP_IPC_LOCK lifts the limit, but not from inside a user namespace, so the kernel is asked. A
  * mapping that cannot be accessed gets no pages. */
 static bool may_exceed(size_t limit)
@@ -14,11 +16,15 @@ static bool may_exceed(size_t limit)
     return trial != MAP_FAILED;
 }
 
-int64_t allowance_for(enum share share)
+void allowance_measure(void)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur >= INT64_MAX ||
-        may_exceed(limit.rlim_cur))
-        return INT64_MAX;
-    return (int64_t)limit.rlim_cur / SHARE_WHOLE * share;
+    bool holds = getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < INT64_MAX &&
+                 !may_exceed(limit.rlim_cur);
+    whole = holds ? (int64_t)limit.rlim_cur : INT64_MAX;
+}
+
+int64_t allowance_for(enum share share)
+{
+    return whole == INT64_MAX ? INT64_MAX : whole / SHARE_WHOLE * share;
 }

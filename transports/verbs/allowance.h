@@ -12,5 +12,8 @@ enum share {
     SHARE_WHOLE = 16,
 };
 
+/* Asks the kernel for the limit, which allowance_for then shares out. */
+void allowance_measure(void);
+
 /* The bytes of a share, or INT64_MAX if this process may lock any amount. */
 int64_t allowance_for(enum share share);

@@ -86,6 +86,8 @@ TAILQ_HEAD(connection_queue, connection);
 extern HIDDEN struct connections {
     struct connection **slots;
     int slot_count;
+    struct connection_queue calling;
+    struct connection_queue opened; /* the next to be closed first */
     struct connection_queue chores; /* those that the next poll must look at */
     int closing;
     bool finishing;
@@ -96,7 +98,6 @@ extern HIDDEN struct connections {
 
 /* Returns the step that failed, with errno set, or NULL. */
 const char *connections_set_up(void);
-void connections_close_all(void);
 void connections_tear_down(void);
 
 struct connection *connection_create(struct peer *peer);
@@ -112,18 +113,15 @@ static inline bool connection_is_usable(struct connection *connection)
     return connection->state == CONNECTION_OPEN;
 }
 
-/* Takes a peer's request, and fills in the answer. Returns false for a stranger's. */
-bool connection_on_request(const struct handshake *request, struct handshake *answer);
-void connection_on_answer(const struct handshake *answer);
-void connection_on_hello(struct connection *connection, const struct verbs_address *address);
-void connection_on_close(struct connection *connection);
+/* For opening.c and closing.c. */
+void connection_set_state(struct connection *connection, enum connection_state state);
+void connection_release_slot(struct connection *connection);
 
-/* Sends a control packet now, or as soon as there is room. */
-void connection_send_control(struct connection *connection, enum control control);
+/* Hands out free slots to the queued connections, and evicts others to make more. */
+void connections_admit(void);
 
-/* Has the next poll send what is due and post waiting transfers. */
-void connection_add_chores(struct connection *connection);
-void connections_do_chores(void);
+/* Likewise, after queueing this one if it is idle and something waits for it. */
+void connection_reconsider(struct connection *connection);
 
 /* For a rank that waits: only a sender notices a dead link, so now and then this sends. */
 void connections_probe_links(void);

@@ -2,7 +2,7 @@
  * kernel afterwards. Its connected service would take the path MTU from the caller alone, and would
  * refuse a queue pair number that is used again soon after an eviction. */
 #include "transports/ip.h"
-#include "transports/verbs/connection.h"
+#include "transports/verbs/opening.h"
 
 #include <rdma/rdma_cma.h>
 #include <string.h>
@@ -85,7 +85,7 @@ static void answer_request(struct rdma_cm_id *id, const struct handshake *reques
 {
     struct handshake answer = {0};
     struct rdma_conn_param parameters = carrying(&answer);
-    if (connection_on_request(request, &answer))
+    if (opening_on_request(request, &answer))
         rdma_accept(id, &parameters);
     else
         rdma_reject(id, NULL, 0);
@@ -104,7 +104,7 @@ static void continue_call(struct call *call, enum rdma_cm_event_type type,
             give_up_this_try(call, "rdma_cm cannot send the request");
     } else if (type == RDMA_CM_EVENT_ESTABLISHED) {
         cm_hang_up(call);
-        connection_on_answer(answer);
+        opening_on_answer(answer);
     } else {
         give_up_this_try(call, rdma_event_str(type));
     }

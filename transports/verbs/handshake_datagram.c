@@ -1,5 +1,5 @@
 /* Handshakes through an unreliable datagram queue pair. One that cannot be sent counts as lost. */
-#include "transports/verbs/connection.h"
+#include "transports/verbs/opening.h"
 
 #include <errno.h>
 
@@ -88,8 +88,8 @@ static void take_message(const struct handshake *message, uint32_t sender_qp)
     struct handshake answer;
     const struct lane_address *sender = &message->lane;
     if (message->kind != HANDSHAKE_REQUEST)
-        connection_on_answer(message);
-    else if (connection_on_request(message, &answer))
+        opening_on_answer(message);
+    else if (opening_on_request(message, &answer))
         send_message(&answer, rail_path(rails, message->gid_choice, &sender->gid, sender->lid),
                      sender_qp);
 }

@@ -3,6 +3,8 @@
 #include "transports/verbs/packets.h"
 
 #include "core/base/memory.h"
+#include "transports/verbs/closing.h"
+#include "transports/verbs/opening.h"
 #include "transports/verbs/rings.h"
 #include "transports/verbs/transfers.h"
 
@@ -161,7 +163,7 @@ static NOINLINE void take_control(struct connection *connection, const struct bu
     const union control_body *body = (const void *)buffer->payload;
     switch (buffer->header.control) {
     case CONTROL_HELLO:
-        connection_on_hello(connection, &body->address);
+        opening_on_hello(connection, &body->address);
         break;
     case CONTROL_RING_OFFER:
         connection->link.remote_ring = body->ring.address;
@@ -169,7 +171,7 @@ static NOINLINE void take_control(struct connection *connection, const struct bu
         break;
     case CONTROL_RING_RECALL:
         connection->link.remote_ring = 0;
-        connection_send_control(connection, CONTROL_RING_RETURN);
+        chores_send_control(connection, CONTROL_RING_RETURN);
         break;
     case CONTROL_RING_RETURN:
         ring_release(connection);
@@ -178,7 +180,7 @@ static NOINLINE void take_control(struct connection *connection, const struct bu
         transfers_on_lanes(connection, &body->lanes);
         break;
     case CONTROL_CLOSE:
-        connection_on_close(connection);
+        closing_on_close(connection);
         break;
     default:
         break;
@@ -285,6 +287,6 @@ int packets_poll(void)
     if (unlikely(rail_count > 1))
         events += poll_other_rails();
     if (unlikely(!TAILQ_EMPTY(&connections.chores)))
-        connections_do_chores();
+        chores_do();
     return events;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "transports/verbs/buffers.h"
-#include "transports/verbs/connection.h"
+#include "transports/verbs/chores.h"
 
 void *packets_reserve(struct endpoint *endpoint, size_t bytes);
 void packets_commit(struct endpoint *endpoint, unsigned kind, size_t bytes);
@@ -16,5 +16,5 @@ ALWAYS_INLINE void packets_consumed(struct connection *connection)
 {
     connection->link.received++;
     if (unlikely(++connection->link.credits_owed == WINDOW / 2))
-        connection_send_control(connection, CONTROL_CREDITS);
+        chores_send_control(connection, CONTROL_CREDITS);
 }

@@ -2,6 +2,7 @@
 #include "transports/verbs/ports.h"
 
 #include "core/base/memory.h"
+#include "core/base/name_list.h"
 #include "core/base/settings.h"
 #include "transports/ip.h"
 #include "transports/verbs/allowance.h"
@@ -248,6 +249,7 @@ void verbs_describe_ports(FILE *out)
     struct port_list list = ports_find();
     for (int i = 0; i < list.count; i++)
         describe(&list.ports[i], out);
+    allowance_measure();
     int64_t allowance = allowance_for(SHARE_WHOLE);
     if (!list.count)
         fputs("  none: this host has no RDMA device\n", out);

@@ -49,7 +49,7 @@ void ring_consider(struct connection *connection)
     link->ring = &rings[rings_in_use++];
     link->ring->connection = connection;
     link->ring->recalled = false;
-    connection_send_control(connection, CONTROL_RING_OFFER);
+    chores_send_control(connection, CONTROL_RING_OFFER);
 }
 
 struct ring_offer ring_describe(const struct rdma_ring *ring)
@@ -100,7 +100,7 @@ void rings_recall(void)
 {
     for (int i = 0; i < rings_in_use; i++) {
         if (!rings[i].recalled)
-            connection_send_control(rings[i].connection, CONTROL_RING_RECALL);
+            chores_send_control(rings[i].connection, CONTROL_RING_RECALL);
         rings[i].recalled = true;
     }
 }

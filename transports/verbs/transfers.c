@@ -1,6 +1,7 @@
 /* Splits transfers into pieces and stripes them over lanes. */
 #include "transports/verbs/transfers.h"
 
+#include "transports/verbs/chores.h"
 #include "transports/verbs/regions.h"
 
 enum {
@@ -44,7 +45,7 @@ void transfers_on_lanes(struct connection *connection, const struct lane_offer *
             lane_connect(&connection->link.lanes[i], &offer->lanes[i - 1]);
     }
     if (!is_answer)
-        connection_send_control(connection, CONTROL_LANES);
+        chores_send_control(connection, CONTROL_LANES);
 }
 
 /* An empty write needs no key. It has no work record, so that closing need not wait for it. */
@@ -76,7 +77,7 @@ static struct lane *choose_lane(struct connection *connection, int count)
 {
     if (count > 1 && !connection->link.lanes_offered) {
         create_lanes(connection);
-        connection_send_control(connection, CONTROL_LANES);
+        chores_send_control(connection, CONTROL_LANES);
     }
     struct lane *best = NULL;
     for (int i = 0; i < count; i++) {
@@ -143,10 +144,6 @@ void transfers_on_piece(const struct work *work)
 static void start(struct endpoint *endpoint, struct transfer *transfer, size_t direction)
 {
     struct connection *connection = CONTAINER_OF(endpoint, struct connection, endpoint);
-    if (!transfer->bytes) {
-        transfer->done(transfer);
-        return;
-    }
     transfer->next = NULL;
     transfer->issued = 0;
     transfer->finished = direction;
@@ -158,7 +155,7 @@ static void start(struct endpoint *endpoint, struct transfer *transfer, size_t d
     transfers_unfinished++;
     progress_expect_work();
     if (connection_is_usable(connection) && !transfers_post(connection))
-        connection_add_chores(connection);
+        chores_add(connection);
 }
 
 void transfers_read(struct endpoint *endpoint, struct transfer *transfer)

@@ -3,6 +3,8 @@
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "transports/transports.h"
+#include "transports/verbs/allowance.h"
+#include "transports/verbs/closing.h"
 #include "transports/verbs/packets.h"
 #include "transports/verbs/regions.h"
 #include "transports/verbs/rings.h"
@@ -42,6 +44,7 @@ static void release_everything(void)
 static int verbs_open(void *address, char *why, size_t why_capacity)
 {
     check_settings();
+    allowance_measure();
     if (!rails_open(why, why_capacity))
         return -1;
     const char *failed = buffers_create();
@@ -63,7 +66,7 @@ static int verbs_open(void *address, char *why, size_t why_capacity)
 
 static void verbs_close(void)
 {
-    connections_close_all();
+    closing_close_all();
     release_everything();
 }
 
@@ -89,7 +92,7 @@ static void verbs_nudge(struct endpoint *endpoint)
 {
     struct connection *connection = CONTAINER_OF(endpoint, struct connection, endpoint);
     if (connection->state == CONNECTION_OPEN)
-        connection_send_control(connection, CONTROL_NUDGE);
+        chores_send_control(connection, CONTROL_NUDGE);
 }
 
 static bool verbs_busy(void)
