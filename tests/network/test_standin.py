@@ -270,6 +270,11 @@ class RegistrationCache(unittest.TestCase):
     def test_no_entry_is_ever_stale(self):
         self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 40)
 
+    def test_guard_regions_are_noticed_where_libc_comes_first_as_in_python(self):
+        tests = "data_is_current_after_a_guard_region", "one_buffer_is_sent_1000_times"
+        job = run(2, "cache", *tests, LD_PRELOAD="libc.so.6").passed()
+        self.assertGreater(min(job.counts("# hits")), 500)
+
     def test_without_userfaultfd_nothing_is_cached(self):
         job = run(2, "cache", prefix=denying("userfaultfd")).passed()
         self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])

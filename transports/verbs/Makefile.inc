@@ -16,5 +16,5 @@ neutral_sources += \
 	transports/verbs/transfers.c transports/verbs/transfers.h \
 	transports/verbs/handshake_cm.c \
 	transports/verbs/handshake_datagram.c \
-	transports/verbs/unreported.c \
+	transports/verbs/unreported.c transports/verbs/unreported.h \
 	transports/verbs/verbs.c

@@ -5,6 +5,7 @@
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "transports/verbs/allowance.h"
+#include "transports/verbs/unreported.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -115,6 +116,19 @@ static struct region *find(struct range range, unsigned flags)
     return NULL;
 }
 
+/* Confirming may remove entries, so it looks twice. */
+static struct region *find_current(struct range range, unsigned flags)
+{
+    if (!find(range, flags))
+        return NULL;
+    bool is_settled = monitor_confirm(range, forget);
+    struct region *region = find(range, flags);
+    if (is_settled && !(region && unreported_may_have_replaced(range, region->stamp)))
+        return region;
+    forget(range);
+    return NULL;
+}
+
 static void insert(struct region *region)
 {
     for (int i = count_up_to(region->range.end - 1) - 1; i >= 0; i--) {
@@ -134,6 +148,7 @@ static void insert(struct region *region)
     entry_count++;
     longest = max64((int64_t)longest, size_of(region));
     region->cached = true;
+    region->stamp = unreported_stamp();
 }
 
 /* Peers may poll memory that others write, so only the rest gets relaxed ordering. */
@@ -193,12 +208,7 @@ struct region *regions_acquire(void *address, size_t bytes, unsigned access, str
         return NULL;
     struct range range = {(uintptr_t)address, (uintptr_t)address + bytes};
     unsigned flags = flags_for(access);
-    struct region *region = NULL;
-    if (find(range, flags)) {
-        if (!monitor_confirm(range, forget))
-            forget(range);
-        region = find(range, flags);
-    }
+    struct region *region = find_current(range, flags);
     bool adds_use = !region || !region->users;
     if (adds_use && pinned_bytes(region ? region->range : range) > room_in_use) {
         region = NULL;

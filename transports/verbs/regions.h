@@ -20,6 +20,7 @@ struct region {
     unsigned flags;     /* enum ibv_access_flags */
     int users;
     bool cached;
+    long stamp; /* from unreported_stamp, if cached */
     int rail_count;
     struct ibv_mr *keys[MAX_RAILS];
     TAILQ_ENTRY(region) idle_link;
