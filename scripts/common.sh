@@ -31,6 +31,17 @@ test_packages=(binutils cmake environment-modules gfortran fp-compiler iproute2
     libjemalloc2 liburing-dev)
 # shellcheck disable=SC2034
 rxe_packages=(qemu-system-x86 busybox-static cpio kmod xz-utils iproute2 openssh-server)
+# shellcheck disable=SC2034
+slurm_packages=(slurmctld slurmd slurm-client munge)
+
+# The ABI and Hydra tests compare with this MPICH, and are skipped without it.
+need_mpich() {
+    export MPICH_PREFIX=${MPICH_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/tern/mpich-5.0.2}
+    [[ ! -e $MPICH_PREFIX ]] && command -v micromamba >/dev/null || return 0
+    echo "Installing MPICH 5.0.2 from conda-forge in $MPICH_PREFIX"
+    micromamba create --quiet --yes --prefix "$MPICH_PREFIX" --channel conda-forge mpich=5.0.2 ||
+        echo "That failed, so the tests that need it will be skipped."
+}
 
 # configure_tree NAME [OPTION]...: prepares build-NAME, which installs into build-NAME/prefix.
 configure_tree() {

@@ -22,7 +22,8 @@ needs_mpich = unittest.skipUnless(
 
 def needs_slurm(test):
     usable = shutil.which("srun") and os.geteuid() == 0
-    return support.slow(unittest.skipUnless(usable, "needs Slurm's programs, and root")(test))
+    test = unittest.skipUnless(usable, "needs Slurm's programs, and root")(test)
+    return test if os.environ.get("TEST_SLURM") else support.slow(test)
 
 
 def on_slurm(*command, **options):
@@ -63,10 +64,13 @@ class TestCase(support.TestCase):
         return " ".join(line[3].strip("()") for line in sorted(words, key=lambda w: int(w[2])))
 
     def start(self, *arguments, **options):
-        """Starts mpiexec. All that descends from it carries a mark in its environment."""
+        return self.start_command(support.MPIEXEC, "--timeout", 30, *arguments, **options)
+
+    def start_command(self, *command, **options):
+        """All that descends from the command carries a mark in its environment."""
         mark = f"JOB_MARK={uuid.uuid4()}"
         job = subprocess.Popen(
-            ["env", mark, support.MPIEXEC, "--timeout", "30", *map(str, arguments)],
+            ["env", mark, *map(str, command)],
             **{
                 "stdin": subprocess.PIPE,
                 "stdout": subprocess.PIPE,
