@@ -1,4 +1,10 @@
 AC_INIT([Tern], [0.1.0], [], [tern])
+dnl Autoconf tidies up with `rm -f core ...`, which would fail on our folder of that name.
+rm ()
+{
+  test "$1 $2" = "-f core" && shift 2 && set -- -f "$@"
+  command rm "$@"
+}
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
 AC_CONFIG_HEADERS([config.h])
