@@ -35,6 +35,14 @@ static void on_wake_up(struct watch *watch, UNUSED uint32_t events)
     next_tick = 1;
 }
 
+static void set_events(struct watch *watch, uint32_t events)
+{
+    struct epoll_event event = {.events = events, .data.ptr = watch};
+    if (epoll_ctl(epoll_fd, EPOLL_CTL_MOD, watch->fd, &event) != 0 &&
+        (errno != ENOENT || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, watch->fd, &event) != 0))
+        log_fatal("cannot watch descriptor %d: %m", watch->fd);
+}
+
 /* The first call comes from the thread that starts the library, before the helper exists. */
 static void create_descriptors(void)
 {
@@ -42,18 +50,15 @@ static void create_descriptors(void)
         return;
     epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     wake_up = (struct watch){eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), on_wake_up};
-    struct epoll_event event = {.events = EPOLLIN, .data.ptr = &wake_up};
-    if (epoll_fd < 0 || wake_up.fd < 0 || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, wake_up.fd, &event))
+    if (epoll_fd < 0 || wake_up.fd < 0)
         log_fatal("cannot create the helper thread's descriptors: %m (see ulimit -n)");
+    set_events(&wake_up, EPOLLIN);
 }
 
 void helper_watch(struct watch *watch, uint32_t events)
 {
     create_descriptors();
-    struct epoll_event event = {.events = events, .data.ptr = watch};
-    if (epoll_ctl(epoll_fd, EPOLL_CTL_MOD, watch->fd, &event) != 0 &&
-        (errno != ENOENT || epoll_ctl(epoll_fd, EPOLL_CTL_ADD, watch->fd, &event) != 0))
-        log_fatal("cannot watch descriptor %d: %m", watch->fd);
+    set_events(watch, events);
 }
 
 void helper_unwatch(struct watch *watch)

@@ -26,8 +26,6 @@ struct job job;
 
 static const struct launcher *launcher; /* NULL in a singleton */
 static int *nodes;                      /* by rank; NULL if there is one node */
-static char own_card[JOB_CARD_BYTES];
-static size_t own_card_bytes;
 
 static const struct launcher *find_launcher(void)
 {
@@ -148,8 +146,6 @@ int job_node_of(int rank)
 
 void job_publish_card(const void *card, size_t bytes)
 {
-    memory_copy(own_card, card, bytes);
-    own_card_bytes = bytes;
     if (job.size == 1)
         return;
     /* Launchers mishandle empty values, so a byte is added. */
@@ -161,10 +157,6 @@ void job_publish_card(const void *card, size_t bytes)
 
 size_t job_fetch_card(int rank, void *card)
 {
-    if (rank == job.rank) {
-        memory_copy(card, own_card, own_card_bytes);
-        return own_card_bytes;
-    }
     char value[LAUNCHER_VALUE_BYTES];
     size_t bytes = launcher->get(rank, "card", value, sizeof value);
     if (bytes == 0)

@@ -53,7 +53,7 @@ enum {
 /* Publishes this process's card (its addresses) and waits until all ranks have. Called once. */
 void job_publish_card(const void *card, size_t bytes);
 
-/* Fetches a rank's card, of at most JOB_CARD_BYTES, and returns its length. */
+/* Fetches another rank's card, of at most JOB_CARD_BYTES, and returns its length. */
 size_t job_fetch_card(int rank, void *card);
 
 /* Tells the launcher that this process ends in good order. */

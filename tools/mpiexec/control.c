@@ -6,7 +6,6 @@
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/proxy.h"
 
-#include <errno.h>
 #include <sys/socket.h>
 
 struct control {
@@ -46,9 +45,7 @@ static void read_record(void *context)
         struct rank_state state;
         char text[CONTROL_TEXT_BYTES];
     } record;
-    ssize_t got = recv(control->fd, &record, sizeof record, MSG_DONTWAIT);
-    if (got < 0 && errno == EAGAIN)
-        return;
+    ssize_t got = recv(control->fd, &record, sizeof record, 0);
     if (got < (ssize_t)sizeof record.state)
         descriptor_close(&control->fd);
     else if (record.state.round == ROUND_OF_STALL)

@@ -3,6 +3,7 @@
 
 #include "core/base/memory.h"
 #include "tools/mpiexec/plan.h"
+#include "tools/mpiexec/text.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -56,7 +57,7 @@ static FILE *look_up(const char *file, uint64_t offset)
     return fdopen(ends[0], "r");
 }
 
-static void print_caller(const struct answer *answer, FILE *line)
+static void print_caller(const struct answer *answer, struct buffer *line)
 {
     const char *file = field(answer, CALLER_FILE);
     if (!answer->state.caller)
@@ -69,46 +70,43 @@ static void print_caller(const struct answer *answer, FILE *line)
     if (found)
         fclose(found);
     if (function[0] == '?')
-        fprintf(line, ", called from %s+0x%" PRIx64, basename(file), answer->state.caller);
+        text_append(line, ", called from %s+0x%" PRIx64, basename(file), answer->state.caller);
     else
-        fprintf(line, ", called from %s (%s)", function,
-                strchr(source, '?') ? basename(file) : source);
+        text_append(line, ", called from %s (%s)", function,
+                    strchr(source, '?') ? basename(file) : source);
 }
 
-static void print_ranks(const int *ranks, int count, FILE *line)
+static void print_ranks(const int *ranks, int count, struct buffer *line)
 {
-    fputs(count == 1 ? "rank " : "ranks ", line);
+    text_append(line, count == 1 ? "rank " : "ranks ");
     int next = 0;
     for (int ranges = 0; next < count && ranges < MOST_RANGES; ranges++) {
         int first = next++;
         while (next < count && ranks[next] == ranks[next - 1] + 1)
             next++;
-        fprintf(line, "%s%d", ranges ? "," : "", ranks[first]);
+        text_append(line, "%s%d", ranges ? "," : "", ranks[first]);
         if (next - first > 1)
-            fprintf(line, "-%d", ranks[next - 1]);
+            text_append(line, "-%d", ranks[next - 1]);
     }
     if (next < count)
-        fprintf(line, " and %d more", count - next);
+        text_append(line, " and %d more", count - next);
 }
 
 static void print_group(const struct answer *answers, const int *ranks, int count,
                         void (*up)(const struct message *message))
 {
     const struct answer *first = &answers[ranks[0]];
-    char heading[1024] = "";
-    FILE *line = fmemopen(heading, sizeof heading - 1, "w");
-    if (!line)
-        return;
-    print_ranks(ranks, count, line);
+    struct buffer heading = {0};
+    print_ranks(ranks, count, &heading);
     if (first->state.condition == RANK_SILENT)
-        fputs(": no answer; stopped, or before MPI_Init or after MPI_Finalize", line);
+        text_append(&heading, ": no answer; stopped, or before MPI_Init or after MPI_Finalize");
     else if (first->state.condition == RANK_RUNNING)
-        fputs(": computing, or in a call that is making progress", line);
+        text_append(&heading, ": computing, or in a call that is making progress");
     else
-        fprintf(line, ": in %s", field(first, CALL));
-    print_caller(first, line);
-    fclose(line);
-    message_report(up, 0, "  %s", heading);
+        text_append(&heading, ": in %s", field(first, CALL));
+    print_caller(first, &heading);
+    message_report(up, 0, "  %.*s", (int)heading.length, heading.data);
+    buffer_free(&heading);
 
     for (int i = 0; i < count && i < MOST_DETAILED; i++) {
         for (const char *text = field(&answers[ranks[i]], LINES); *text;) {

@@ -115,11 +115,8 @@ void spawned_hand_down(void)
 {
     struct buffer slots = {0};
     const struct host_list *list = &options.universe;
-    for (int i = 0; i < list->count && slots.length < MOST_SLOTS_TEXT; i++) {
-        char *entry = text_format("%s:%d,", list->entries[i].name, list->entries[i].slots);
-        buffer_append_text(&slots, entry);
-        free(entry);
-    }
+    for (int i = 0; i < list->count && slots.length < MOST_SLOTS_TEXT; i++)
+        text_append(&slots, "%s:%d,", list->entries[i].name, list->entries[i].slots);
     words_add(&plan.variables, text_format(SLOTS_VARIABLE "=%.*s", (int)slots.length, slots.data));
     buffer_free(&slots);
     words_add(&plan.variables, text_format(TAKEN_VARIABLE "=%d", options.slots_taken + plan.size));

@@ -3,6 +3,7 @@
 
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 char *text_format_list(const char *format, va_list arguments)
 {
@@ -19,6 +20,16 @@ char *text_format(const char *format, ...)
     char *text = text_format_list(format, arguments);
     va_end(arguments);
     return text;
+}
+
+void text_append(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    buffer_append_text(buffer, text);
+    free(text);
 }
 
 char *path_within(const char *directory, const char *name)
