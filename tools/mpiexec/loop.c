@@ -39,7 +39,7 @@ void loop_set_up(void (*handle)(int signal))
     descriptor_close(&signal_fd);
     signal_fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
     if (signal_fd < 0)
-        err(1, "signalfd");
+        err(1, "cannot watch signals");
     sigaddset(&set, SIGPIPE);
     sigprocmask(SIG_SETMASK, &set, NULL);
     handle_signal = handle;
@@ -86,7 +86,7 @@ void loop_turn(void)
     loop_want(&signal_fd, POLLIN, take_signals, NULL);
     struct timespec limit = clock_interval(max64(wake_time - clock_nanoseconds(), 0));
     if (ppoll(polled, count, wake_time == INT64_MAX ? NULL : &limit, NULL) < 0 && errno != EINTR)
-        err(1, "poll");
+        err(1, "cannot wait for events");
     for (size_t i = 0; i < count; i++) {
         if (polled[i].revents && *wishes[i].fd == polled[i].fd)
             wishes[i].ready(wishes[i].context);

@@ -41,7 +41,7 @@ static void receive(struct link *link, const struct message *message)
         send_up(message);
     } else {
         dismiss(child, SECOND);
-        if (link->greeted)
+        if (link->greeted || child->host->is_local)
             message_report(send_up, 1, "lost the connection to %s", child->host->name);
         else
             message_report(
@@ -105,12 +105,14 @@ static _Noreturn void become_child(const struct host *host, int link_fd)
 static void start_child(int index, const struct buffer *packed_plan)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    bool is_paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    int out_fd = is_paired ? fcntl(ends[0], F_DUPFD_CLOEXEC, 0) : -1;
+    if (out_fd < 0)
         err(1, "cannot make a link to %s", plan.hosts[index].name);
     struct child *child = &children[child_count++];
     child->host = &plan.hosts[index];
-    link_open(&child->link, ends[0], fcntl(ends[0], F_DUPFD_CLOEXEC, 0), receive);
-    child->pid = child->link.out_fd < 0 ? -1 : fork();
+    link_open(&child->link, ends[0], out_fd, receive);
+    child->pid = fork();
     if (child->pid < 0)
         err(1, "cannot start a proxy for %s", child->host->name);
     if (child->pid == 0)
