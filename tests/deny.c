@@ -18,6 +18,7 @@ static const struct {
     unsigned number;
 } calls[] = {
     {"clone", SYS_clone},
+    {"clone3", SYS_clone3},
     {"epoll_create1", SYS_epoll_create1},
     {"epoll_ctl", SYS_epoll_ctl},
     {"getrandom", SYS_getrandom},

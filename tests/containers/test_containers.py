@@ -6,6 +6,7 @@ import sys
 import unittest
 
 from tests import support
+from tests.launch.jobs import FAKE_SSH, actor
 
 UNSHARE = ["unshare", "--map-root-user", "--mount", "--net"]
 COMMONLY_DENIED = ["userfaultfd", "membarrier", "process_vm_readv", "process_vm_writev"]
@@ -69,6 +70,34 @@ print("calls:", len(select.select(listeners, [], [], 0)[0]))"""
     def test_the_quota_is_seen(self):
         program = support.compiled("tests/containers/quota.c", support.TOP / "core/job/resources.c")
         self.assertEqual(self.contained(program), "1\n")
+
+    def without(self, folder, script, *command):
+        """Runs a script that has an empty folder in place of this one."""
+        return support.run(*UNSHARE, "sh", "-ec", f'mount -t tmpfs none "$0"; {script}', folder,
+                           *command)
+
+    def test_ranks_that_outnumber_the_quota_are_told_so(self):
+        ask = "echo cmd=get key=tern-welcome >&$PMI_FD; head -n 1 <&$PMI_FD"
+        result = support.run(*UNSHARE, "sh", "-ec", f'({QUOTA}); exec "$@"', "sh", support.MPIEXEC,
+                             "-n", 2, "bash", "-c", ask)
+        # In a struct pmi_welcome, `crowded` follows 24 bytes of id and secret.
+        self.assertRegex(self.output(result), r"value=\w{48}01")
+
+    def test_mpiexec_needs_no_proc(self):
+        job = [support.MPIEXEC, *FAKE_SSH, "-host", "a", "echo", "b"]
+        self.assertEqual(self.output(self.without("/proc", '"$@"', *job)), "b\n")
+
+    def test_closed_descriptors_need_dev_null(self):
+        result = self.without("/dev", '"$@" <&-', support.MPIEXEC, "true")
+        self.assert_fails(result, 1, "/dev/null: No such file")
+
+    def test_drop_in_names_what_is_not_installed(self):
+        libraries = support.PREFIX / "lib"
+        module = shutil.copy(libraries / "tern/drop-in.so", self.scratch)
+        job = [support.MPIEXEC, "--drop-in", actor()]
+        self.assert_fails(self.without(libraries, '"$@"', *job), 127, r"cannot read \S+drop-in.so")
+        result = self.without(libraries, 'install -Dt "$0/tern" "$1"; shift; "$@"', module, *job)
+        self.assert_fails(result, 126, "libmpi.so.12, which this Tern was configured without")
 
 
 class Limits(support.TestCase):

@@ -63,6 +63,16 @@ class Spawning:
                            cwd=self.scratch)
         self.assertEqual(self.output(result).count(f" in {self.scratch.resolve()}/work\n"), 2)
 
+    def test_a_hostfile_that_is_missing_is_named(self):
+        result = self.play("hint hostfile /nonexistent spawn end")
+        self.assert_fails(result, 1, "MPI_Comm_spawn.*cannot read the hostfile /nonexistent")
+
+    def test_a_current_directory_that_is_gone_is_named(self):
+        (self.scratch / "gone").mkdir()
+        result = run(*self.launcher, "sh", "-c", 'cd gone; rmdir ../gone; exec "$0" spawn end',
+                     relative(), cwd=self.scratch)
+        self.assert_fails(result, 1, "MPI_Comm_spawn.*the current directory: No such")
+
     def test_children_start_with_the_handler_that_the_key_names(self):
         result = self.play("hint mpi_initial_errhandler MPI_Errors_Return spawn handlers late end")
         self.assertEqual(sorted(self.output(result).splitlines()),

@@ -59,6 +59,12 @@ static void stop(void)
     MPI_Barrier(WORLD);
 }
 
+static void idle(void)
+{
+    printf("%d\n", getpid());
+    pause();
+}
+
 static void *send_late(void *unused)
 {
     pthread_setname_np(pthread_self(), "tern-app"); /* as in a program of that name */
@@ -210,6 +216,7 @@ int main(int argc, char **argv)
         {"various", wait_in_every_way},
         {"compute", compute},
         {"stop", stop},
+        {"idle", idle},
         {"thread", wait_for_a_thread},
         {"poll", poll_in_vain},
         {"accept", await_a_client},

@@ -1,8 +1,10 @@
 """A deadlock is explained and ends the job, and nothing else does."""
 
 import os
+import shutil
 import signal
 import time
+from pathlib import Path
 
 from tests import support
 
@@ -19,6 +21,10 @@ def two_ranks(transport, name):
     return [*support.over(transport), *mpiexec(*layout, *stuck(name), seconds=10)]
 
 
+def is_stopped(pid):
+    return all(") T " in stat.read_text() for stat in Path(f"/proc/{pid}/task").glob("*/stat"))
+
+
 class Proofs(jobs.TestCase):
     @classmethod
     def setUpClass(cls):
@@ -29,7 +35,18 @@ class Proofs(jobs.TestCase):
         cls.start("funneled", *two_ranks("shm", "funneled"))
         cls.start("various", *mpiexec("-n", 9, *stuck("various")))
         cls.start("crowd", *mpiexec("-n", 40, *stuck("mismatch")))
+        cls.start("scattered", *mpiexec(*cls.scattered_programs()), PATH="/nonexistent")
         cls.start("kept", *mpiexec("-n", 2, *stuck("tag")), TERN_KEEP_DEADLOCKED="1")
+
+    @classmethod
+    def scattered_programs(cls):
+        """Of 22 ranks, the even ones share a program, and each odd one has a copy of its own."""
+        program, job = stuck("mismatch")
+        words = []
+        for index in range(11):
+            copy = shutil.copy(program, f"{cls.folder}/copy{index}")
+            words += [program, job, ":", copy, job, ":"]
+        return words[:-1]
 
     def reports(self, name):
         return [self.report((name, transport), 1) for transport in support.TRANSPORTS]
@@ -82,6 +99,14 @@ class Proofs(jobs.TestCase):
 
     def test_many_ranks_fit_a_screen(self):
         self.assert_fits_a_screen(40, self.report("crowd", 1))
+
+    def test_long_lists_of_ranks_and_places_are_cut(self):
+        report = self.report("scattered", 1)
+        self.assertIn("ranks 0,2,4,6,8,10 and 5 more: in MPI_Barrier", report)
+        self.assertIn("2 more ranks are at other places", report)
+
+    def test_without_addr2line_the_caller_is_an_offset(self):
+        self.assertRegex(self.report("scattered", 1), r"rank 3: .*, called from copy1\+0x\w+\n")
 
     @support.slow
     def test_thousand_ranks_fit_a_screen(self):
@@ -144,6 +169,22 @@ class NoProofs(jobs.TestCase):
 
     def test_a_job_that_runs_out_of_time_is_shown(self):
         self.assertIn("rank 1: in MPI_Barrier", self.report("timeout", 124))
+
+
+class Silence(jobs.TestCase):
+    def test_a_stopped_rank_is_shown_as_silent_and_its_late_answer_is_dropped(self):
+        job = self.start("idle", *mpiexec(*stuck("idle")))
+        pid = int(job.stdout.readline())
+        os.kill(pid, signal.SIGSTOP)
+        self.assert_soon(lambda: is_stopped(pid), 10, "the rank has not stopped")
+        job.send_signal(signal.SIGQUIT)
+        job.stderr.readline()
+        self.assertIn("rank 0: no answer; stopped", job.stderr.readline())
+        job.send_signal(signal.SIGQUIT)
+        time.sleep(0.1)
+        os.kill(pid, signal.SIGCONT)
+        job.stderr.readline()
+        self.assertIn("rank 0: computing", job.stderr.readline())
 
 
 class Crashes(jobs.TestCase):

@@ -11,6 +11,7 @@ from tests.support import FULL, mpiexec
 from .jobs import FAKE_SSH, PRETEND, TestCase, actor, processes
 
 TWO_HOSTS = [*PRETEND, "-hosts", "a:2,b:2"]
+IDLE = "while :; do sleep 0.05; done"
 # Each rank hides behind a shell, beside a process that has left its group and ignores SIGTERM.
 STUBBORN = ["sh", "-c", '(trap "" TERM; exec setsid sleep 60) & "$0" hang 0; sleep 60']
 
@@ -34,6 +35,12 @@ class Status(TestCase):
             self.assert_fails(mpiexec("-n", 3, actor(), "abort", 2, code), status,
                               r"\Atern: rank 2 .*MPI_Abort.*\n\Z")
 
+    def test_abort_keeps_what_was_printed_to_a_file(self):
+        log = self.scratch / "log"
+        result = mpiexec("sh", "-c", '"$0" chatter 0 7 >"$1" 2>&1', actor(), log)
+        self.assertEqual((result.returncode, log.read_text().count("a" * 10000)), (7, 50))
+        self.assertIn("MPI_Abort", log.read_text())
+
     def test_a_failure_after_finalize_lets_the_others_finish(self):
         result = mpiexec("-n", 3, actor(), "return", 1, 4)
         self.assert_fails(result, 4, "rank 1 .* exited with status 4")
@@ -45,6 +52,16 @@ class Status(TestCase):
     def test_timeout(self):
         self.assert_fails(mpiexec("--timeout", 1, "-n", 2, actor(), "hang", 0), 124, "limit of 1 s")
 
+    def test_a_variable_gives_the_timeout(self):
+        self.assert_fails(mpiexec("sleep", 60, env={"MPIEXEC_TIMEOUT": "1"}), 124, "limit of 1 s")
+
+    def test_a_crash_outranks_the_error_that_it_may_have_caused(self):
+        meet = "echo cmd=barrier_in >&$PMI_FD; read -u $PMI_FD"
+        result = mpiexec("bash", "-c", f"{meet}; echo cmd=abort exitcode=1 >&$PMI_FD", ":",
+                         "bash", "-c", f"trap 'kill -KILL $$' TERM; {meet}; {IDLE}",
+                         env={"TERN_GRACE_MILLISECONDS": "20000"})
+        self.assert_fails(result, 137, "rank 1 .* was killed by signal 9")
+
     def test_a_wrapper_may_run_two_programs_in_turn(self):
         result = mpiexec(*TWO_HOSTS, "sh", "-c", '"$0" && "$0"', actor())
         self.assertEqual(self.output(result).count("sum=6"), 8)
@@ -52,7 +69,7 @@ class Status(TestCase):
 
 class Signals(TestCase):
     def start_listeners(self, name):
-        script = f'trap "echo caught" {name}; echo ready; while :; do sleep 0.05; done'
+        script = f'trap "echo caught" {name}; echo ready; {IDLE}'
         job = self.start(*FAKE_SSH, "-hosts", "localhost,a", "sh", "-c", script, process_group=0)
         self.await_lines(job, 2)
         return job
@@ -64,8 +81,7 @@ class Signals(TestCase):
         self.assert_gone(job)
 
     def end_a_rank_that_saves_slowly(self, seconds, grace):
-        script = (f'trap "sleep {seconds}; echo saved; exit" TERM; echo ready;'
-                  "while :; do sleep 0.05; done")
+        script = f'trap "sleep {seconds}; echo saved; exit" TERM; echo ready; {IDLE}'
         job = self.start("sh", "-c", script, env={**os.environ, "TERN_GRACE_MILLISECONDS": grace})
         self.await_lines(job, 1)
         job.terminate()
@@ -82,6 +98,13 @@ class Signals(TestCase):
         self.await_lines(job, 2)
         job.send_signal(signal.SIGUSR1)
         self.assertEqual((job.stdout.read(), job.wait()), ("caught\n" * 2, 0))
+
+    def test_a_rank_that_has_left_its_group_is_reached(self):
+        job = self.start("python3", "-c", "import os, time; os.setpgid(0, os.getsid(0));"
+                         "print('ready', flush=True); time.sleep(60)")
+        self.await_lines(job, 1)
+        job.send_signal(signal.SIGUSR1)
+        self.assertEqual(job.wait(), 128 + signal.SIGUSR1)
 
     def test_suspending_mpiexec_suspends_the_ranks(self):
         job = self.start("sh", "-c", "echo $$; read line")
@@ -126,6 +149,17 @@ class Deaths(TestCase):
 
     def test_of_a_rank(self):
         self.assertIn("was killed by signal 9", self.kill_at_depth(3))
+
+    def test_of_a_rank_ends_the_job_though_another_host_is_frozen(self):
+        job = self.start(*PRETEND, "-host", "a", "sh", "-c", "read line; exit 3", ":",
+                         "-host", "b", "sh", "-c", "echo $PPID; sleep 60",
+                         env={**os.environ, "TERN_GRACE_MILLISECONDS": "0"})
+        proxy = int(job.stdout.readline())
+        os.kill(proxy, signal.SIGSTOP)
+        job.stdin.close()
+        self.assertEqual(job.wait(10), 3)
+        os.kill(proxy, signal.SIGCONT)
+        self.assert_gone(job)
 
     def test_of_the_last_rank_takes_its_detached_children_along(self):
         script = "setsid sleep 60 >/dev/null 2>&1 & exit $0"

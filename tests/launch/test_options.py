@@ -3,7 +3,7 @@
 import os
 import socket
 
-from tests.support import PREFIX, mpiexec, run
+from tests.support import MPIEXEC, PREFIX, denying, mpiexec, run
 
 from .jobs import PRETEND, TestCase, actor, descriptions
 
@@ -51,6 +51,27 @@ class Spellings(TestCase):
                          "5", *show, ":", "-env", "A=6", *show, env={"D": "4"})
         self.assertEqual(sorted(self.output(result).splitlines()), ["0 1 2 3 4 5", "1 6 2 3 4"])
 
+    def test_version(self):
+        self.assertRegex(self.output(mpiexec("--version")), r"\Ampiexec \(Tern\) [\d.]+\n\Z")
+
+    def test_open_mpis_parameters_get_a_warning(self):
+        result = mpiexec("--mca", "btl", "self,tcp", "echo", "a")
+        self.assertEqual(self.output(result), "a\n")
+        self.assertIn("ignoring Open MPI's --mca btl self,tcp", result.stderr)
+
+    def test_a_variable_gives_the_universe_size(self):
+        self.assertEqual(self.describe(env={"MPIEXEC_UNIVERSE_SIZE": "9"})[0]["universe"], "9")
+
+    def test_a_current_directory_that_is_gone_needs_wdir(self):
+        lost = ["sh", "-c", 'mkdir "$0"; cd "$0"; rmdir "$0"; exec "$@"', self.scratch / "gone"]
+        self.assert_fails(run(*lost, MPIEXEC, "true"), 2, "the current directory is gone")
+        self.assertEqual(self.output(run(*lost, MPIEXEC, "-wdir", "/", "pwd")), "/\n")
+
+    def test_the_option_for_spawning_is_not_for_users(self):
+        self.assert_fails(mpiexec("--spawned", "true"), 2, "--spawned is for MPI_Comm_spawn\n")
+        result = run("sh", "-c", '"$0" --spawned 0 true 3>&2', MPIEXEC)
+        self.assert_fails(result, 2, "MPI_Comm_spawn of this version")
+
     def test_options_after_the_program_are_its_own(self):
         self.assertEqual(self.output(mpiexec("echo", "-np", "--help")), "-np --help\n")
 
@@ -72,6 +93,8 @@ class Spellings(TestCase):
             ("-n 4194304 true : true", "at most 4194304 ranks"),
             ("--frobnicate true", "frobnicate"),
             ("-genv A", "A needs a value"),
+            ("-x =1 true", '"=1" names no variable'),
+            ("--launcher rsh true", '"rsh" is not ssh, slurm or local'),
             ("-bind-to banana true", '"banana" is not hwthread'),
             ("-map-by ppr true", "is not a number"),
             ("-hosts , true", "names no host"),
@@ -125,6 +148,10 @@ class Hostfiles(TestCase):
         ]:
             self.assert_fails(mpiexec(*PRETEND, "-f", self.write(content), "true"), 2, message)
 
+    def test_an_endless_file_is_refused(self):
+        result = run("sh", "-c", 'yes a | "$0" -f /dev/stdin true', MPIEXEC)
+        self.assert_fails(result, 2, "stdin:4194305: more than 4194304 hosts")
+
     def test_pbs_and_lsf_allocations(self):
         path = str(self.write(b"a\na\nb\n"))
         for env in [{"PBS_NODEFILE": path}, {"LSB_DJOB_HOSTFILE": path},
@@ -139,3 +166,8 @@ class Hostfiles(TestCase):
         env = {"SLURM_JOB_ID": "1", "SLURM_JOB_NODELIST": "n[1-3]",
                "SLURM_TASKS_PER_NODE": "2(x2),1", "PATH": f"{self.scratch}:{os.environ['PATH']}"}
         self.assertEqual(self.hosts(env=env), "n1 n1 n2 n2 n3")
+        self.assertEqual(self.hosts(env=env | {"SLURM_JOB_NODELIST": "a,b"}), "a a b b")
+        self.assert_fails(mpiexec(*PRETEND, "true", env=env | {"SLURM_JOB_NODELIST": "m[1-2]"}), 2,
+                          "scontrol show hostnames .* names no host")
+        self.assert_fails(run(*denying("pipe2"), MPIEXEC, *PRETEND, "true", env=env), 1,
+                          "cannot run scontrol")

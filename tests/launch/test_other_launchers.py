@@ -2,8 +2,9 @@
 
 import hashlib
 import random
+import unittest
 
-from tests.support import MPIEXEC, TOP, mpiexec, run
+from tests.support import BUILD, MPIEXEC, TOP, mpiexec, run
 
 from .jobs import MPICH, TestCase, actor, needs_mpich, needs_slurm, on_slurm
 
@@ -17,9 +18,20 @@ class NoPmi(TestCase):
         result = run(actor(), env={"SLURM_STEP_NUM_TASKS": "4", "PMI_RANK": "1"})
         self.assert_fails(result, 1, "--mpi=pmix")
 
-    def test_a_closed_pmi_socket_is_named(self):
-        result = run(actor(), env={"PMI_FD": "77", "PMI_RANK": "0", "PMI_SIZE": "2"})
-        self.assert_fails(result, 1, "descriptor 77")
+    def test_pmi_on_a_port_is_refused(self):
+        self.assert_fails(run(actor(), env={"PMI_PORT": "none"}), 1, "leave out -pmi-port")
+
+
+@unittest.skipIf("#define HAVE_PMIX" not in (BUILD / "config.h").read_text(), "built without PMIx")
+class NoPmix(TestCase):
+    def test_a_missing_server_is_named(self):
+        result = run(actor(), env={"PMIX_NAMESPACE": "stale", "TMPDIR": str(self.scratch)})
+        self.assert_fails(result, 1, "the launcher failed in PMIx_Init")
+
+    def test_a_library_that_does_not_load_is_named(self):
+        (self.scratch / "libpmix.so.2").touch()
+        result = run(actor(), env={"PMIX_NAMESPACE": "job", "LD_LIBRARY_PATH": str(self.scratch)})
+        self.assert_fails(result, 1, r"libpmix cannot be loaded \(.*file too short")
 
 
 @needs_mpich

@@ -3,9 +3,9 @@
 import os
 import unittest
 
-from tests.support import MPIEXEC, mpiexec, run
+from tests.support import MPIEXEC, denying, mpiexec, run
 
-from .jobs import TestCase
+from .jobs import TestCase, actor
 
 TWO_SOCKETS = "package:2 [numa] core:4 pu:2"
 SHOW_CPUS = ["sh", "-c", "echo $PMI_RANK $(grep Cpus_allowed_list /proc/self/status | cut -f 2)"]
@@ -57,6 +57,18 @@ class Synthetic(TestCase):
         ]:
             self.assertEqual(self.shares(options), expected, options)
 
+    def test_a_missing_level_gives_way_to_the_next_best(self):
+        self.assertEqual(self.shares("-n 2 -bind-to l3cache"), "0-15 0-15")
+        self.assertEqual(self.shares("-n 2 -bind-to core", "package:1 pu:4"), "0 2")
+
+    def test_an_unreadable_topology_leaves_ranks_unbound(self):
+        env = {"HWLOC_XMLFILE": str(self.scratch / "machine.xml")}
+        (self.scratch / "machine.xml").write_text('<topology version="2.0">\n</topology>\n')
+        result = mpiexec("--report-bindings", "-bind-to", "core", "true", env=env)
+        self.assert_fails(result, 0, "hwloc cannot read the topology.*\n.*rank 0 .* is not bound")
+        self.assert_fails(mpiexec("-map-by", "ppr:2:socket", "true", env=env), 1,
+                          "-map-by: hwloc cannot read")
+
 
 class Real(TestCase):
     def masks(self, result):
@@ -67,6 +79,11 @@ class Real(TestCase):
         for options in ["-n 1", "-n 2", "-n 2 -bind-to core", "-n 2 -bind-to socket"]:
             result = run("taskset", "-c", cpu, MPIEXEC, *options.split(), *SHOW_CPUS)
             self.assertEqual(set(self.masks(result)), {cpu}, options)
+
+    def test_a_mask_that_cannot_be_read_stops_nothing(self):
+        """As on a machine with more CPUs than a cpu_set_t holds."""
+        result = run(*denying("sched_getaffinity"), MPIEXEC, "-n", 2, actor())
+        self.assertEqual(len(self.whole_job(self.output(result))), 2)
 
     def test_one_rank_keeps_every_cpu(self):
         own = run(*SHOW_CPUS).stdout.split()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import struct
 import unittest
 from pathlib import Path
 
@@ -73,10 +74,30 @@ class Remote(TestCase):
                 self.assertNotIn(secret.encode(), text)
                 self.assertNotIn(bytes.fromhex(secret), text)
 
-    def test_garbage_on_the_pmi_socket_is_named(self):
-        for garbage in ["echo nonsense", "head -c 100000 /dev/zero"]:
-            result = mpiexec("bash", "-c", f"{garbage} >&$PMI_FD; sleep 60")
-            self.assert_fails(result, 1, "rank 0 sent a PMI request that is not supported")
+    def test_a_missing_srun_is_named(self):
+        result = mpiexec("--launcher", "slurm", "-host", "a", "true", env={"PATH": "/nonexistent"})
+        self.assert_fails(result, 1, "cannot run the launcher for a: No such.*\n.*`srun` must")
+
+
+class Proxy(TestCase):
+    """The test stands where mpiexec would."""
+
+    def test_a_plan_that_is_cut_short_is_refused(self):
+        greeting = mpiexec("--proxy", text=False).stdout.splitlines(keepends=True)[0]
+        empty_plan = struct.pack("4i", 0, 0, 0, 0) + b"\n"
+        result = mpiexec("--proxy", input=greeting + empty_plan, text=False)
+        self.assertEqual(result.stderr, b"mpiexec: the job's description is cut short\n")
+
+    def test_one_that_cannot_write_ends_with_its_link(self):
+        guard = self.start_command("sh", "-c", 'exec "$0" --proxy >/dev/full', MPIEXEC)
+        guard.communicate(timeout=10)
+        self.assert_gone(guard)
+
+    def test_one_that_waits_for_its_plan_ends_with_its_guard(self):
+        guard = self.start_command(MPIEXEC, "--proxy")
+        self.assertIn("this is a link", guard.stdout.readline())
+        guard.kill()
+        self.assert_gone(guard)
 
 
 class RealSsh(TestCase):

@@ -35,16 +35,27 @@ class Input(TestCase):
         self.assertEqual(job.stdout.read(6), "Name? ")
         self.assertEqual(job.communicate("you\n")[0], "Hello, you\n")
 
-    def test_a_terminal_gives_input_and_one_interrupt(self):
+    def start_on_terminal(self, *command):
+        """Returns the process, and the descriptor that stands for its keyboard."""
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
-        script = 'trap "echo interrupted" INT; read line; echo $line; while :; do sleep 0.05; done'
-        job = self.start("sh", "-c", script, stdin=theirs, start_new_session=True,
-                         preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)))
+        job = self.start_command(*command, stdin=theirs, start_new_session=True,
+                                 preexec_fn=lambda: os.close(os.open(os.ttyname(0), os.O_RDWR)))
         os.close(theirs)
-        os.write(ours, b"ready\n")
+        return job, ours
+
+    def test_a_job_in_the_background_leaves_the_terminal_alone(self):
+        script = 'read go; set -m; "$0" echo ran & wait $!; echo $?; read line; echo $line'
+        shell, keyboard = self.start_on_terminal("sh", "-c", script, MPIEXEC)
+        os.write(keyboard, b"go\nfor the shell\n")
+        self.assertEqual(shell.communicate(timeout=30)[0], "ran\n0\nfor the shell\n")
+
+    def test_a_terminal_gives_input_and_one_interrupt(self):
+        script = 'trap "echo interrupted" INT; read line; echo $line; while :; do sleep 0.05; done'
+        job, keyboard = self.start_on_terminal(MPIEXEC, "--timeout", 30, "sh", "-c", script)
+        os.write(keyboard, b"ready\n")
         self.await_lines(job, 1)
-        os.write(ours, b"\x03")
+        os.write(keyboard, b"\x03")
         self.assertEqual((job.stdout.read(), job.wait()), ("interrupted\n", 130))
 
 

@@ -63,6 +63,17 @@ class Info(TestCase):
         self.assertIn("\nTERN_REPORT=no\n", text)
         self.assertRegex(text, r"\nRDMA ports:\n.*\w")
 
+    def test_an_option_shows_one_part(self):
+        whole = self.output(run(BIN / "tern-info"))
+        version, settings, ports = (self.output(run(BIN / "tern-info", option))
+                                    for option in ["--version", "--settings", "--ports"])
+        launchers = re.search("Launchers: .*", whole)[0]
+        self.assertEqual(whole, f"{version}{launchers}\n\n{settings}\nRDMA ports:\n{ports}")
+
+    def test_bad_usage_shows_the_options(self):
+        for arguments in ["--frobnicate", "ports", "--ports --settings"]:
+            self.assert_fails(run(BIN / "tern-info", *arguments.split()), 2, "Usage: tern-info")
+
     def test_names_bad_settings(self):
         result = run(BIN / "tern-info", env={"TERN_REPROT": "1"})
         self.assert_fails(result, 0, "did you mean TERN_REPORT")

@@ -177,6 +177,11 @@ static void a_handler_is_inherited_and_outlives_its_handle(void)
     CHECK(handled_comm == child && handled_class == MPI_ERR_RANK);
     CHECK_ERROR(MPI_Comm_call_errhandler(child, MPI_ERR_TAG), MPI_SUCCESS);
     CHECK_EQUAL(handled_class, MPI_ERR_TAG);
+    int own_class;
+    MPI_Add_error_class(&own_class);
+    MPI_Comm_call_errhandler(child, own_class);
+    CHECK_EQUAL(handled_class, own_class);
+    MPI_Remove_error_class(own_class);
     int bytes;
     MPI_Type_size(MPI_DATATYPE_NULL, &bytes);
     CHECK(handled_comm == MPI_COMM_SELF && handled_class == MPI_ERR_TYPE);
