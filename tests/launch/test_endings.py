@@ -37,7 +37,7 @@ class Status(TestCase):
 
     def test_abort_keeps_what_was_printed_to_a_file(self):
         log = self.scratch / "log"
-        result = mpiexec("sh", "-c", '"$0" chatter 0 7 >"$1" 2>&1', actor(), log)
+        result = mpiexec("sh", "-c", 'exec "$0" chatter 0 7 >"$1" 2>&1', actor(), log)
         self.assertEqual((result.returncode, log.read_text().count("a" * 10000)), (7, 50))
         self.assertIn("MPI_Abort", log.read_text())
 
