@@ -111,6 +111,7 @@ struct transport {
                                      struct region_key *key);
     void (*region_release)(struct region *region);
     void (*read)(struct endpoint *endpoint, struct transfer *transfer);
+    /* Never to the process itself, which reaches its own windows directly. */
     void (*write)(struct endpoint *endpoint, struct transfer *transfer);
     /* Whether a rendezvous of this size with this peer is better read than sent in packets. */
     bool (*prefers_read)(struct endpoint *endpoint, size_t bytes);

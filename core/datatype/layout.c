@@ -35,10 +35,6 @@ static struct shape repeating(struct shape item, int64_t count)
 
 struct shape shape_repeat(struct shape item, int64_t count, int64_t stride)
 {
-    if (count == 0 || item.size == 0) {
-        shape_release(item);
-        return (struct shape){0};
-    }
     if (count == 1)
         return item;
     const struct layout *inner = item.layout;

@@ -75,7 +75,8 @@ static inline struct shape shape_share(struct shape shape)
 
 void shape_release(struct shape shape);
 
-/* `count` copies, `stride` bytes apart, in the simplest form. The caller has ruled out overflow. */
+/* One or more copies of an item that is not empty, `stride` bytes apart, in the simplest form. The
+ * caller has ruled out overflow. */
 struct shape shape_repeat(struct shape item, int64_t count, int64_t stride);
 
 /* A copy at each offset, in place of the item's own. The result owns `offsets`, from malloc. */

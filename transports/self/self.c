@@ -84,12 +84,6 @@ static void read_self(UNUSED struct endpoint *endpoint, struct transfer *transfe
     transfer->done(transfer);
 }
 
-static void write_self(UNUSED struct endpoint *endpoint, struct transfer *transfer)
-{
-    memmove((void *)(uintptr_t)transfer->remote, transfer->local, transfer->bytes);
-    transfer->done(transfer);
-}
-
 static bool prefers_read(UNUSED struct endpoint *endpoint, UNUSED size_t bytes)
 {
     return true;
@@ -102,6 +96,5 @@ const struct transport self_transport = {
     .region_acquire = region_acquire,
     .region_release = region_release,
     .read = read_self,
-    .write = write_self,
     .prefers_read = prefers_read,
 };

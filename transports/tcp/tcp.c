@@ -56,14 +56,19 @@ void stream_adopt(struct stream *stream, int fd)
     progress_request();
 }
 
+static void close_bell(struct stream *stream)
+{
+    dial_stop(&stream->bell_dial);
+    if (stream->bell_fd >= 0)
+        close(stream->bell_fd);
+    stream->bell_fd = -1;
+}
+
 static void close_socket(struct stream *stream)
 {
     watch_socket(stream, EPOLL_CTL_DEL);
     close(stream->fd);
     stream->fd = -1;
-    if (stream->bell_fd >= 0)
-        close(stream->bell_fd);
-    stream->bell_fd = -1;
     stream->ended = true;
     only_stream = NULL;
     connected--;
@@ -82,6 +87,7 @@ void stream_end(struct stream *stream, int error)
                   ip_format(&address).text, transports_name_of(stream->endpoint.peer),
                   strerror(error));
     }
+    close_bell(stream);
     close_socket(stream);
 }
 
@@ -245,11 +251,9 @@ static void tcp_close(void)
     }
     while ((stream = SLIST_FIRST(&streams))) {
         SLIST_REMOVE_HEAD(&streams, link);
-        dial_stop(&stream->bell_dial);
+        close_bell(stream);
         if (stream->fd >= 0)
             close_socket(stream);
-        if (stream->bell_fd >= 0)
-            close(stream->bell_fd);
         stream_discard(stream);
         free(stream);
     }

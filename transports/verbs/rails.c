@@ -35,6 +35,13 @@ void rails_watch(struct watch *watch, int fd, void (*ready)(struct watch *, uint
     helper_watch(watch, EPOLLIN);
 }
 
+static void arm(const struct rail *rail, struct ibv_cq *cq, bool solicited_only)
+{
+    int error = ibv_req_notify_cq(cq, solicited_only);
+    if (error)
+        rail_failed(rail, "arm a completion queue", error);
+}
+
 void rails_rearm(struct ibv_comp_channel *channel, bool solicited_only)
 {
     struct ibv_cq *cq;
@@ -42,17 +49,14 @@ void rails_rearm(struct ibv_comp_channel *channel, bool solicited_only)
     if (ibv_get_cq_event(channel, &cq, &rail) != 0)
         return;
     ibv_ack_cq_events(cq, 1);
-    int error = ibv_req_notify_cq(cq, solicited_only);
-    if (error)
-        rail_failed(rail, "arm a completion queue", error);
+    arm(rail, cq, solicited_only);
 }
 
 void rails_arm(void)
 {
     for (struct rail *rail = rails; rail < rails + rail_count; rail++) {
-        int error = rail == rails || rail->awaited ? ibv_req_notify_cq(rail->cq, false) : 0;
-        if (error)
-            rail_failed(rail, "arm a completion queue", error);
+        if (rail == rails || rail->awaited)
+            arm(rail, rail->cq, false);
     }
 }
 
