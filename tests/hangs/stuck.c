@@ -145,7 +145,7 @@ static void await_a_generalized_request(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/* Each of nine ranks waits in its own way for others, which never oblige. */
+/* Each of ten ranks waits in its own way for others, which never oblige. */
 static void wait_in_every_way(void)
 {
     MPI_Win window;
@@ -178,12 +178,16 @@ static void wait_in_every_way(void)
         MPI_Irecv(data + 1, 1, MPI_BYTE, 7, 4, WORLD, &requests[1]);
         MPI_Waitany(2, requests, &(int){0}, MPI_STATUS_IGNORE);
     }
-    if (rank >= 7) {
+    if (rank == 7 || rank == 8) {
         MPI_Buffer_attach(MPI_BUFFER_AUTOMATIC, 0);
         MPI_Bsend(data, sizeof data, MPI_BYTE, 0, 5, WORLD);
     }
     if (rank == 7)
         MPI_Buffer_flush();
+    if (rank == 9) {
+        MPI_Ibcast(data, 12, MPI_BYTE, 8, comm, requests);
+        MPI_Waitsome(1, requests, &(int){0}, &(int){0}, MPI_STATUSES_IGNORE);
+    }
     MPI_Wait(requests, MPI_STATUS_IGNORE);
 }
 

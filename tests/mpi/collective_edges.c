@@ -185,6 +185,58 @@ static void sizes_that_disagree_are_an_error_and_write_nothing_more(void)
     CHECK_EQUAL(all[size], 0);
 }
 
+static void a_rank_may_disagree_with_itself_or_across_an_intercommunicator(void)
+{
+    expect_errors();
+    int values[2] = {7, 8};
+    int got[MOST_RANKS + 1] = {0};
+    CHECK_ERROR(MPI_Gather(values, 2, MPI_INT, got, 1, MPI_INT, 0, MPI_COMM_SELF),
+                MPI_ERR_TRUNCATE);
+    CHECK_EQUAL(got[1], 0);
+
+    int remote[MOST_RANKS];
+    int count;
+    MPI_Comm inter = new_intercomm(remote, &count);
+    int root = rank % 3 ? 0 : rank == 0 ? MPI_ROOT : MPI_PROC_NULL;
+    int error = MPI_Gather(values, rank == 1 ? 2 : 1, MPI_INT, got, 1, MPI_INT, root, inter);
+    if (root == MPI_ROOT) {
+        char text[MPI_MAX_ERROR_STRING];
+        MPI_Error_string(error, text, &(int){0});
+        CHECK(strstr(text, "rank 0 sent 8 bytes where 4 were expected"));
+    }
+    MPI_Comm_free(&inter);
+}
+
+/* Both buffers are MPI_BOTTOM, and so look like one. */
+static void blocks_may_lie_at_absolute_addresses(void)
+{
+    int out[MOST_RANKS];
+    int in[MOST_RANKS];
+    MPI_Count ones[MOST_RANKS];
+    MPI_Aint from[MOST_RANKS];
+    MPI_Aint to[MOST_RANKS];
+    MPI_Datatype types[MOST_RANKS];
+    for (int i = 0; i < MOST_RANKS; i++) {
+        out[i] = rank * size + i;
+        ones[i] = 1;
+        types[i] = MPI_INT;
+        MPI_Get_address(&out[i], &from[i]);
+        MPI_Get_address(&in[i], &to[i]);
+    }
+    MPI_Alltoallw_c(MPI_BOTTOM, ones, from, types, MPI_BOTTOM, ones, to, types, MPI_COMM_WORLD);
+    for (int i = 0; i < size; i++)
+        CHECK_EQUAL(in[i], i * size + rank);
+
+    expect_errors();
+    CHECK_ERROR(
+        MPI_Alltoallw_c(MPI_BOTTOM, ones, to, types, MPI_BOTTOM, ones, to, types, MPI_COMM_WORLD),
+        MPI_ERR_BUFFER);
+    types[0] = MPI_DATATYPE_NULL;
+    CHECK_ERROR(
+        MPI_Alltoallw_c(MPI_BOTTOM, ones, from, types, MPI_BOTTOM, ones, to, types, MPI_COMM_WORLD),
+        MPI_ERR_TYPE);
+}
+
 static void bad_arguments_have_their_classes(void)
 {
     expect_errors();
@@ -205,6 +257,12 @@ static void bad_arguments_have_their_classes(void)
     CHECK_ERROR(MPI_Allreduce(in, out, 1, MPI_INT, MPI_OP_NULL, world), MPI_ERR_OP);
     CHECK_ERROR(MPI_Allreduce(MPI_IN_PLACE, &real, 1, MPI_DOUBLE, MPI_BAND, world), MPI_ERR_OP);
     CHECK_ERROR(MPI_Allgatherv(in, 1, MPI_INT, out, NULL, NULL, MPI_INT, world), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Bcast_c(in, INT64_MAX / 2, MPI_INT, 0, world), MPI_ERR_COUNT);
+    CHECK_ERROR(MPI_Reduce_scatter_block_c(in, out, INT64_MAX, MPI_BYTE, MPI_BOR, world),
+                MPI_ERR_COUNT);
+    CHECK_ERROR(MPI_Reduce_scatter(in, out, NULL, MPI_INT, MPI_SUM, world), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Reduce_scatter(in, out, (int[MOST_RANKS]){1, -1}, MPI_INT, MPI_SUM, world),
+                MPI_ERR_COUNT);
     CHECK_ERROR(MPI_Neighbor_allgather(in, 1, MPI_INT, out, 1, MPI_INT, world), MPI_ERR_TOPOLOGY);
     MPI_Type_free(&uncommitted);
 }
@@ -229,4 +287,5 @@ RUN_TESTS(TEST(a_barrier_may_fall_on_either_side_of_a_nonblocking_call),
           TEST(a_finished_collective_can_be_freed), TEST(a_pending_collective_outlives_its_objects),
           TEST(a_collective_progresses_outside_mpi),
           TEST(sizes_that_disagree_are_an_error_and_write_nothing_more),
-          TEST(bad_arguments_have_their_classes))
+          TEST(a_rank_may_disagree_with_itself_or_across_an_intercommunicator),
+          TEST(blocks_may_lie_at_absolute_addresses), TEST(bad_arguments_have_their_classes))

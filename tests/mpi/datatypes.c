@@ -153,6 +153,7 @@ static void bad_arguments_give_their_classes(void)
     CHECK(type == MPI_INT);
     CHECK_ERROR(MPI_Type_contiguous(-1, MPI_INT, &type), MPI_ERR_COUNT);
     CHECK_ERROR(MPI_Type_vector(1, -1, 1, MPI_INT, &type), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Type_indexed(2, (int[]){1, -1}, (int[]){0, 1}, MPI_INT, &type), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_contiguous_c(INT64_MAX / 2, MPI_INT, &type), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Type_create_subarray(1, (int[]){4}, (int[]){3}, (int[]){2}, MPI_ORDER_C,
                                          MPI_INT, &type),
@@ -162,6 +163,21 @@ static void bad_arguments_give_their_classes(void)
     CHECK_ERROR(MPI_Pack((int[]){-1, -1}, 2, MPI_INT, room, sizeof room, &position, MPI_COMM_SELF),
                 MPI_ERR_TRUNCATE);
     CHECK(position == 2 && room[2] == 0);
+}
+
+static void a_status_refuses_more_elements_than_it_can_count_in_bytes(void)
+{
+    expect_errors();
+    MPI_Datatype nine_bytes;
+    MPI_Status status = {0};
+    MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, 8},
+                           (MPI_Datatype[]){MPI_DOUBLE, MPI_CHAR}, &nine_bytes);
+    MPI_Type_commit(&nine_bytes);
+    CHECK_ERROR(MPI_Status_set_elements_x(&status, MPI_INT, INT64_MAX / 2), MPI_ERR_COUNT);
+    /* The whole items fit, and the double after them does not. */
+    CHECK_ERROR(MPI_Status_set_elements_x(&status, nine_bytes, INT64_MAX / 9 * 2 + 1),
+                MPI_ERR_COUNT);
+    MPI_Type_free(&nine_bytes);
 }
 
 static void a_resized_type_has_two_kinds_of_bounds(void)
@@ -174,6 +190,12 @@ static void a_resized_type_has_two_kinds_of_bounds(void)
     MPI_Type_create_resized(block, -4, 40, &resized);
     MPI_Type_get_extent(resized, &lb, &extent);
     CHECK(lb == -4 && extent == 40);
+#ifndef MPI_ABI_VERSION /* MPI-1's calls, which programs built with MPICH may still make */
+    MPI_Aint ub;
+    MPI_Type_lb(resized, &lb);
+    MPI_Type_ub(resized, &ub);
+    CHECK(lb == -4 && ub == 36);
+#endif
     MPI_Type_get_true_extent(resized, &lb, &extent);
     CHECK(lb == 12 && extent == 8);
     CHECK_EQUAL(MPI_Aint_diff(MPI_Aint_add(lb, 5), extent), 9);
@@ -273,4 +295,5 @@ RUN_TESTS(TEST(negative_and_zero_strides_reverse_and_repeat),
           TEST(bad_arguments_give_their_classes), TEST(a_resized_type_has_two_kinds_of_bounds),
           TEST(large_counts_come_back_only_through_the_large_calls),
           TEST(unpacking_undoes_packing_within_the_room_given),
-          TEST(external32_holds_a_long_double_as_binary128), TEST(impossible_arrays_are_refused))
+          TEST(external32_holds_a_long_double_as_binary128), TEST(impossible_arrays_are_refused),
+          TEST(a_status_refuses_more_elements_than_it_can_count_in_bytes))

@@ -60,6 +60,10 @@ static void only_displacements_in_items_are_scaled(void)
     check_extent(file, &type, 9);
     MPI_Type_create_resized(MPI_LONG, 0, 40, &type);
     check_extent(file, &type, 40);
+    MPI_Type_dup(MPI_LONG, &type);
+    check_extent(file, &type, 4);
+    MPI_Type_create_struct(0, NULL, NULL, NULL, &type);
+    check_extent(file, &type, 0);
     MPI_Type_create_darray_c(2, 1, 1, (MPI_Count[]){10}, (int[]){MPI_DISTRIBUTE_CYCLIC}, (int[]){2},
                              (int[]){2}, MPI_ORDER_C, MPI_LONG, &type);
     check_extent(file, &type, 40);

@@ -110,7 +110,9 @@ static void check_scans(void)
     IN_FORM(Scan, scan, vectors.sent, vectors.out, now.count, now.type, op, now.comm);
     vectors_check(vectors, now.count, now.rank + 1, 0, now.count);
     vectors = vectors_new(now.count, now.in_place);
-    IN_FORM(Exscan, exscan, vectors.sent, vectors.out, now.count, now.type, op, now.comm);
+    bool omits_result = now.rank == 0 && !now.in_place && now.count % 2;
+    IN_FORM(Exscan, exscan, vectors.sent, omits_result ? NULL : vectors.out, now.count, now.type,
+            op, now.comm);
     vectors_check(vectors, now.count, now.rank, 0, now.count);
 }
 

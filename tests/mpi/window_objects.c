@@ -184,6 +184,11 @@ static void calls_outside_their_epoch_are_refused(void)
     for_each_flavour(8, misuse_epochs);
 }
 
+static void never_called(void *left, void *right, int *count, MPI_Datatype *type)
+{
+    CHECK(!left && !right && !count && !type);
+}
+
 static void misuse_arguments(struct test_window *window)
 {
     MPI_Win win = window->win;
@@ -200,6 +205,10 @@ static void misuse_arguments(struct test_window *window)
     CHECK_ERROR(MPI_Accumulate(out, 1, MPI_INT, 0, at, 1, MPI_FLOAT, MPI_SUM, win), MPI_ERR_TYPE);
     CHECK_ERROR(MPI_Accumulate(out, 1, MPI_FLOAT, 0, at, 1, MPI_FLOAT, MPI_BOR, win), MPI_ERR_OP);
     CHECK_ERROR(MPI_Accumulate(out, 1, MPI_INT, 0, at, 1, MPI_INT, MPI_NO_OP, win), MPI_ERR_OP);
+    MPI_Op own;
+    MPI_Op_create(never_called, true, &own);
+    CHECK_ERROR(MPI_Accumulate(out, 1, MPI_INT, 0, at, 1, MPI_INT, own, win), MPI_ERR_OP);
+    MPI_Op_free(&own);
     CHECK_ERROR(MPI_Fetch_and_op(out, NULL, MPI_INT, 0, at, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Fetch_and_op(NULL, in, MPI_INT, 0, at, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Compare_and_swap(out, out, in, MPI_DOUBLE, 0, at, win), MPI_ERR_TYPE);

@@ -33,6 +33,8 @@ class Algorithms(support.TestCase):
         self.output(job("reductions", NODES, TERN_REDUCE_ORDER="ranks"))
 
     def test_a_wrong_choice_is_named(self):
+        self.assert_fails(job("collectives", ["-n", 1], TERN_REDUCE_ORDER="any"), 1,
+                          'TERN_REDUCE_ORDER is "any"; it can be nodes or ranks')
         self.assert_fails(job("collectives", ["-n", 1], TERN_COLLECTIVES="Bcast=bruck"), 1,
                           '"Bcast=bruck"; the algorithms are: linear tree ring')
         self.assert_fails(job("collectives", ["-n", 1], TERN_COLLECTIVES="cast=tree"), 1,
