@@ -22,6 +22,7 @@ static const struct {
     {"epoll_create1", SYS_epoll_create1},
     {"epoll_ctl", SYS_epoll_ctl},
     {"getrandom", SYS_getrandom},
+    {"listen", SYS_listen},
     {"membarrier", SYS_membarrier},
     {"pipe2", SYS_pipe2},
     {"ppoll", SYS_ppoll},
@@ -29,7 +30,9 @@ static const struct {
     {"process_vm_writev", SYS_process_vm_writev},
     {"sched_getaffinity", SYS_sched_getaffinity},
     {"signalfd4", SYS_signalfd4},
+    {"socket", SYS_socket},
     {"socketpair", SYS_socketpair},
+    {"timerfd_create", SYS_timerfd_create},
     {"userfaultfd", SYS_userfaultfd},
 };
 

@@ -17,6 +17,11 @@ def limit_locked_memory(kibibytes):
     return ["prlimit", f"--memlock={kibibytes * 1024}", *drop]
 
 
+def only_on_rank(rank, assignment):
+    """A prefix for a rank's command, which gives one rank a variable."""
+    return ["sh", "-c", f'[ "$PMI_RANK" = {rank} ] && export {assignment}; exec "$@"', "_"]
+
+
 class Job:
     """A command that has ended, with TERN_REPORT on."""
 

@@ -54,4 +54,15 @@ static void garbage_gets_no_answer(void)
     }
 }
 
-RUN_TESTS(TEST(silent_callers_keep_no_peer_out), TEST(garbage_gets_no_answer))
+/* Calls are taken in turn, so the first has been once the second is dismissed. */
+static void a_silent_caller_may_stay_to_the_end(void)
+{
+    call_self();
+    int second = call_self();
+    shutdown(second, SHUT_WR);
+    CHECK_EQUAL(recv(second, &(char){0}, 1, 0), 0);
+    close(second);
+}
+
+RUN_TESTS(TEST(silent_callers_keep_no_peer_out), TEST(garbage_gets_no_answer),
+          TEST(a_silent_caller_may_stay_to_the_end))

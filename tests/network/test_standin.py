@@ -6,14 +6,15 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.network.jobs import Job, limit_locked_memory, program
+from tests.network.jobs import Job, limit_locked_memory, only_on_rank, program
 from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, denying, slow
 
 STANDIN = [TOP / "tests/standin/run", BUILD]
 
 
-def run(ranks, name, *tests, prefix=(), seconds=120, **environment):
+def run(ranks, name, *tests, prefix=(), seconds=120, hosts=None, **environment):
     launcher = [MPIEXEC, "--timeout", seconds, "-n", ranks]
+    launcher += ["--launcher", "local", "-hosts", hosts] if hosts else []
     return Job([*STANDIN, *launcher, *prefix, program(name), *tests], **environment)
 
 
@@ -23,6 +24,10 @@ def all_pairs(ranks, **environment):
 
 def large_messages(**environment):
     return run(2, "traffic", "large_messages_arrive", **environment)
+
+
+def mixed_sizes(**environment):
+    return run(2, "traffic", "mixed_sizes_keep_their_order", **environment)
 
 
 class StandIn(unittest.TestCase):
@@ -50,11 +55,11 @@ class Windows(unittest.TestCase):
 
 class Packets(unittest.TestCase):
     def test_no_ring_is_used_unless_the_device_keeps_bytes_in_order(self):
-        job = run(2, "traffic", "mixed_sizes_keep_their_order").passed()
+        job = mixed_sizes().passed()
         self.assertEqual(job.counts("# packets by ring"), [0, 0])
 
     def test_rings_keep_order_with_sends(self):
-        job = run(2, "traffic", "mixed_sizes_keep_their_order", STANDIN_IN_ORDER=1).passed()
+        job = mixed_sizes(STANDIN_IN_ORDER=1).passed()
         self.assertGreater(min(job.counts("# packets by ring")), 0)
 
     def test_one_ring_passes_between_many_peers(self):
@@ -67,6 +72,10 @@ class Packets(unittest.TestCase):
 
     def test_a_flood_overruns_the_smallest_receive_queue_harmlessly(self):
         run(8, "traffic", "all_flood_a_computing_rank", TERN_VERBS_RECEIVE_BUFFERS=64).passed()
+
+    def test_control_packets_wait_for_a_send_buffer(self):
+        run(4, "traffic", "all_pairs_flood_each_other", STANDIN_INLINE=0,
+            TERN_VERBS_RECEIVE_BUFFERS=64).passed()
 
     def flood_stopped_rank(self, seconds, **environment):
         test = f"all_flood_a_rank_stopped_for_{seconds}_seconds"
@@ -125,6 +134,14 @@ class Connections(unittest.TestCase):
                 STANDIN_FAIL_PERCENT=25,
                 STANDIN_SEED=seed,
             ).passed()
+
+    def test_handshakes_wait_their_turn_in_a_slow_queue(self):
+        job = all_pairs(4, STANDIN_FAIL="delay", STANDIN_FAIL_PERCENT=90).passed()
+        self.assertEqual(job.counts("# connections"), [3] * 4)
+
+    def test_a_link_that_dies_after_the_last_message_is_no_error(self):
+        run(3, "cut_at_the_end", hosts="a,b,a", TERN_TRANSPORTS="shm,verbs",
+            TERN_NETWORK_TIMEOUT=1).passed()
 
     def test_unanswered_requests_end_the_job(self):
         job = all_pairs(2, STANDIN_FAIL="loss", TERN_NETWORK_TIMEOUT=1)
@@ -236,6 +253,8 @@ class Ports(unittest.TestCase):
     def test_an_unusable_device_gets_one_line_and_tcp(self):
         causes = {
             "its link is not active": {"STANDIN_FAIL": "port"},
+            "neither InfiniBand nor RoCE": {"STANDIN_FAIL": "iwarp"},
+            "no shared receive queues": {"STANDIN_FAIL": "no_srq"},
             "no partition that TERN_VERBS_PKEY allows": {"TERN_VERBS_PKEY": 0x7FFF},
             "no GID at TERN_VERBS_GID_INDEX": {"TERN_VERBS_GID_INDEX": 5},
             "raise ulimit -l": {"STANDIN_MEMLOCK": 1, "prefix": limit_locked_memory(64)},
@@ -246,11 +265,21 @@ class Ports(unittest.TestCase):
             self.assertEqual(job.counts("tcp to # rank"), [1, 1])
 
     def test_one_rank_alone_may_lack_the_device(self):
-        only_last = ["sh", "-c", '[ "$PMI_RANK" = 2 ] && export STANDIN_FAIL=port; exec "$@"', "_"]
+        only_last = only_on_rank(2, "STANDIN_FAIL=port")
         job = all_pairs(3, prefix=only_last, TERN_TRANSPORTS="verbs,tcp").passed()
         self.assertEqual(job.counts("rank # .*not using verbs"), [2])
         self.assertEqual(sorted(job.counts("tcp to # rank")), [1, 1, 2])
         self.assertEqual(job.counts("verbs to # rank"), [1, 1])
+
+    def test_a_rank_compares_its_luck_with_its_own_node(self):
+        only_last = only_on_rank(2, "STANDIN_FAIL=port")
+        job = all_pairs(3, hosts="a,b:2", prefix=only_last, TERN_TRANSPORTS="shm,verbs,tcp")
+        self.assertEqual(job.passed().counts("rank # .*not using verbs"), [2])
+
+    def test_tern_info_tells_of_a_limit_on_locked_memory(self):
+        info = [*limit_locked_memory(2048), PREFIX / "bin/tern-info"]
+        job = Job([*STANDIN, *info], STANDIN_MEMLOCK=1)
+        self.assertIn("locked memory is limited to 2048 KiB", job.output)
 
     def test_tern_info_judges_each_port(self):
         job = Job([*STANDIN, PREFIX / "bin/tern-info"], STANDIN_DEVICES=2, TERN_VERBS_PORTS="*_1")
@@ -264,6 +293,35 @@ class Ports(unittest.TestCase):
     def test_a_setting_out_of_range_is_named(self):
         all_pairs(2, TERN_VERBS_CONNECTIONS=1).failed("TERN_VERBS_CONNECTIONS is 1; it takes 2")
         all_pairs(2, TERN_VERBS_MTU=1500).failed("TERN_VERBS_MTU is 1500; it takes a power")
+
+
+class Roce(unittest.TestCase):
+    GIDS = "v1:fe80::1 fe80::1 v1:::ffff:127.0.0.1 2001:db8::1 ::ffff:127.0.0.1 v1:2001:db8::1"
+
+    def test_the_four_best_gids_are_kept_and_infiniband_comes_first(self):
+        job = Job([*STANDIN, PREFIX / "bin/tern-info"], STANDIN_DEVICES=2,
+                  STANDIN_ROCE_GIDS=self.GIDS)
+        self.assertRegex(
+            job.output,
+            r"standin_1:1: usable: InfiniBand.*\n  standin_0:1: usable: RoCE v2, .*MTU 4096, "
+            r"GID 4 127.0.0.1, GID 3 2001:db8::1, GID 1 fe80::1, GID 0 fe80::1\n",
+        )
+
+    def test_ports_of_different_kinds_are_named(self):
+        job = all_pairs(2, prefix=only_on_rank(1, "STANDIN_ROCE_GIDS=2001:db8::1"))
+        job.failed("the ports have no kind of GID in common")
+
+    def all_pairs(self, ranks, **environment):
+        return all_pairs(ranks, STANDIN_ROCE_GIDS=self.GIDS, STANDIN_TRAFFIC_CLASS=106,
+                         **environment)
+
+    def test_datagrams_connect_at_whichever_step_rdma_cm_fails(self):
+        job = self.all_pairs(4, STANDIN_FAIL="rdma_*", STANDIN_FAIL_PERCENT=30).passed()
+        self.assertEqual(job.counts("# connections"), [3] * 4)
+
+    def test_the_trouble_of_rdma_cm_is_named_if_datagrams_fail_too(self):
+        job = self.all_pairs(2, STANDIN_FAIL="@(rdma_resolve_route|loss)", TERN_NETWORK_TIMEOUT=1)
+        job.failed(r"no answer from rank \d .* 127.0.0.1 -> 127.0.0.1: rdma_cm finds no route")
 
 
 class RegistrationCache(unittest.TestCase):
@@ -355,6 +413,39 @@ class InjectedFailures(unittest.TestCase):
         for call in self.CALLS:
             self.assert_right_or_explained(call, 100, 0)
             self.assert_right_or_explained(call, 30, 1)
+
+    def test_a_call_that_fails_in_a_running_job_is_named(self):
+        # The first of each are those of the start: one queue pair, 256 inboxes, and so on.
+        for call, after, action in [
+            ("create_qp", 1, "create queue pair 1"),
+            ("post_recv", 256, "listen for requests to connect"),
+            ("post_srq_recv", 1, "refill the receive queue"),
+            ("req_notify_cq", 2, "arm a completion queue"),
+        ]:
+            with self.subTest(call=call):
+                job = mixed_sizes(STANDIN_FAIL=f"ibv_{call}", STANDIN_FAIL_AFTER=after)
+                job.failed(f"cannot {action} on standin_0:1: Cannot allocate memory")
+
+    def test_a_refused_send_is_named(self):
+        failing = {"STANDIN_FAIL": "ibv_post_send", "STANDIN_FAIL_AFTER": 100}
+        mixed_sizes(STANDIN_INLINE=0, **failing).failed("cannot post a request on standin_0:1")
+        job = run(2, "traffic", "two_ranks_talk_until_the_link_dies", **failing)
+        job.failed("cannot post a (packet|request) on standin_0:1")
+
+    def test_a_datagram_that_cannot_be_posted_counts_as_lost(self):
+        job = all_pairs(2, STANDIN_FAIL="ibv_post_send", TERN_NETWORK_TIMEOUT=1)
+        job.failed("requests to connect go unanswered")
+
+    def test_a_failed_transfer_is_explained(self):
+        large_messages(STANDIN_FAIL="remote_key").failed("it refused access to memory")
+        large_messages(STANDIN_FAIL="local_key").failed("no answer .*: local protection error")
+
+    def test_a_broken_device_is_named(self):
+        mixed_sizes(STANDIN_FAIL="device").failed("standin_0:1 reports: local catastrophic error")
+
+    def test_an_event_that_cannot_be_read_is_read_later(self):
+        run(8, "traffic", "all_flood_a_computing_rank", TERN_VERBS_RECEIVE_BUFFERS=64,
+            STANDIN_FAIL="interruption", STANDIN_FAIL_PERCENT=80).passed()
 
     @slow
     def test_any_call_may_fail(self):

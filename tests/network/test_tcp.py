@@ -1,16 +1,18 @@
 """The TCP transport, on loopback and between two network namespaces."""
 
+import socket
 import subprocess
 import unittest
+from pathlib import Path
 
 from tests.network.jobs import Job, program
-from tests.support import MPIEXEC, TOP, slow
+from tests.support import MPIEXEC, TOP, denying, slow
 
 TWO_HOSTS = TOP / "tests/network/two-hosts"
 
 
-def run(ranks, name, *tests, **environment):
-    command = [MPIEXEC, "--timeout", 120, "-n", ranks, program(name), *tests]
+def run(ranks, name, *tests, prefix=(), **environment):
+    command = [MPIEXEC, "--timeout", 120, "-n", ranks, *prefix, program(name), *tests]
     return Job(command, TERN_TRANSPORTS="tcp", **environment)
 
 
@@ -26,6 +28,21 @@ class Loopback(unittest.TestCase):
 
     def test_a_computing_receiver_holds_no_sender_up(self):
         run(2, "traffic", "a_send_completes_while_the_receiver_computes").passed()
+
+    def test_a_kernel_without_ipv6_will_do(self):
+        prefix = denying(f"socket={socket.AF_INET6:d}")
+        job = run(2, "traffic", "all_pairs_exchange_once", prefix=prefix).passed()
+        self.assertEqual(job.counts("# connections"), [1, 1])
+
+    def test_the_soft_limit_on_descriptors_is_raised(self):
+        run(3, "descriptors", "the_caller_meets_the_soft_limit").passed()
+        run(3, "descriptors", "the_listener_meets_the_soft_limit").passed()
+
+    def test_the_hard_limit_on_descriptors_is_named(self):
+        job = run(3, "descriptors", "the_listener_meets_the_hard_limit")
+        job.failed(r"rank 1 .*cannot accept a TCP connection: Too many .* \(see ulimit -n\)")
+        job = run(3, "descriptors", "the_caller_meets_the_hard_limit", TERN_NETWORK_TIMEOUT=1)
+        job.failed(r"rank 0 .*cannot call rank 1 .*: Too many .* \(see ulimit -n\)")
 
     @slow
     def test_a_stopped_rank_outlasts_the_timeout(self):
@@ -48,6 +65,11 @@ class Namespaces(unittest.TestCase):
 
     def test_the_working_interface_is_found(self):
         job = self.between_hosts("all_pairs_exchange_every_size").passed()
+        self.assertEqual(job.counts("tcp to # rank on other nodes"), [1, 1])
+
+    @unittest.skipUnless(Path("/proc/net/if_inet6").exists(), "the kernel has no IPv6")
+    def test_ipv6_alone_will_do(self):
+        job = self.between_hosts("all_pairs_exchange_once", TERN_TCP_INTERFACES="ipv6").passed()
         self.assertEqual(job.counts("tcp to # rank on other nodes"), [1, 1])
 
     def test_an_interface_that_leads_nowhere_is_named(self):

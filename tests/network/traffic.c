@@ -127,6 +127,27 @@ static void all_flood_a_computing_rank(void)
     flood(300000, 400);
 }
 
+/* More than the send buffers hold, so that none is free when credits are due. */
+static void all_pairs_flood_each_other(void)
+{
+    enum {
+        MESSAGES = 600,
+        BYTES = 1000
+    };
+    char out[BYTES];
+    char in[BYTES];
+    MPI_Request requests[MESSAGES];
+    pattern_fill(out, BYTES, rank);
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Isend(out, BYTES, MPI_BYTE, (rank + i) % size, rank, MPI_COMM_WORLD, &requests[i]);
+    for (int i = 0; i < MESSAGES; i++) {
+        int source = (rank + size - i % size) % size;
+        receive_and_check(in, BYTES, source, source);
+    }
+    for (int i = 0; i < MESSAGES; i++)
+        MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+}
+
 /* No thread of a stopped process runs, so its receive queue stays empty. Needs one machine. */
 static void flood_stopped_rank(unsigned seconds)
 {
@@ -263,7 +284,8 @@ RUN_TESTS(TEST(all_pairs_exchange_every_size), TEST(mixed_sizes_keep_their_order
           TEST(all_flood_a_computing_rank), TEST(large_messages_arrive),
           SLOW_TEST(a_send_completes_while_the_receiver_computes),
           SLOW_TEST(alltoall_of_large_blocks), SLOW_TEST(a_large_strided_message_arrives),
-          SLOW_TEST(all_pairs_exchange_once), SLOW_TEST(all_flood_a_rank_stopped_for_3_seconds),
+          SLOW_TEST(all_pairs_exchange_once), SLOW_TEST(all_pairs_flood_each_other),
+          SLOW_TEST(all_flood_a_rank_stopped_for_3_seconds),
           SLOW_TEST(all_flood_a_rank_stopped_for_30_seconds),
           SLOW_TEST(ranks_connect_beside_idle_registrations),
           SLOW_TEST(ranks_connect_beside_pending_sends), SLOW_TEST(a_256_megabyte_message_arrives),

@@ -4,6 +4,7 @@ if HAVE_URING
 # -rpath makes libtool build a shared object, though it is never installed.
 check_LTLIBRARIES = tests/standin/libstandin.la
 tests_standin_libstandin_la_SOURCES = \
+	tests/standin/cm.c \
 	tests/standin/completions.c \
 	tests/standin/device.c \
 	tests/standin/engine.c \

@@ -142,9 +142,15 @@ int completions_arm(struct ibv_cq *queue, int solicited_only)
     return 0;
 }
 
+static bool is_interrupted(void)
+{
+    LOCKED;
+    return strikes("interruption");
+}
+
 EXPORT int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **owner)
 {
-    if (read(channel->fd, cq, sizeof(void *)) < 0)
+    if (is_interrupted() || read(channel->fd, cq, sizeof(void *)) < 0)
         return -1;
     LOCKED;
     ((struct completion_queue *)*cq)->unacknowledged++;
@@ -166,7 +172,7 @@ void event_raise(struct ibv_context *context, struct ibv_async_event event)
 
 EXPORT int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *event)
 {
-    if (read(context->async_fd, event, sizeof *event) < 0)
+    if (is_interrupted() || read(context->async_fd, event, sizeof *event) < 0)
         return -1;
     LOCKED;
     unacknowledged_events++;

@@ -1,6 +1,7 @@
 /* The stand-in's settings, seeded failures, devices and ports. */
 #include "tests/standin/standin.h"
 
+#include <arpa/inet.h>
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,6 +19,7 @@ static struct ibv_device devices[MAX_DEVICES];
 static int node = -1;
 static const char *failing;
 static int failing_percent;
+static int spared;
 static unsigned seed;
 
 int device_lock(void)
@@ -46,7 +48,7 @@ uint32_t random_number(void)
 
 bool strikes(const char *name)
 {
-    if (!failing || fnmatch(failing, name, FNM_EXTMATCH) != 0 ||
+    if (!failing || fnmatch(failing, name, FNM_EXTMATCH) != 0 || spared-- > 0 ||
         (int)(random_number() % 100) >= failing_percent)
         return false;
     errno = ENOMEM;
@@ -71,6 +73,7 @@ static __attribute__((constructor)) void read_options(void)
         .subnets = number_from("STANDIN_SUBNETS", 1),
         .service_level = number_from("STANDIN_SERVICE_LEVEL", 0),
         .traffic_class = number_from("STANDIN_TRAFFIC_CLASS", -1),
+        .roce_gids = getenv("STANDIN_ROCE_GIDS"),
         .old_kernel = number_from("STANDIN_OLD_KERNEL", 0),
         .in_order = number_from("STANDIN_IN_ORDER", 0),
         .counts_memlock = number_from("STANDIN_MEMLOCK", 0),
@@ -83,10 +86,11 @@ static void start(void)
 {
     failing = getenv("STANDIN_FAIL");
     failing_percent = number_from("STANDIN_FAIL_PERCENT", 100);
+    spared = number_from("STANDIN_FAIL_AFTER", 0);
     seed = number_from("STANDIN_SEED", 1) * 65537U + number_from("PMI_RANK", 0);
     for (int i = 0; i < options.devices; i++) {
         devices[i].node_type = IBV_NODE_CA;
-        devices[i].transport_type = IBV_TRANSPORT_IB;
+        devices[i].transport_type = strikes("iwarp") ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
         snprintf(devices[i].name, sizeof devices[i].name, "standin_%d", i);
         if (getenv("STANDIN_SYSFS"))
             snprintf(devices[i].ibdev_path, sizeof devices[i].ibdev_path, "%s/%d",
@@ -190,7 +194,7 @@ EXPORT int ibv_query_device(struct ibv_context *context, struct ibv_device_attr 
         .max_cqe = 4194303,
         .max_qp_rd_atom = MAX_READS,
         .max_qp_init_rd_atom = MAX_READS,
-        .max_srq = 1 << 23,
+        .max_srq = strikes("no_srq") ? 0 : 1 << 23,
         .max_srq_wr = MAX_DEPTH,
         .phys_port_cnt = 1,
     };
@@ -226,12 +230,31 @@ EXPORT int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, 
     return strikes(__func__) ? -1 : 0;
 }
 
+/* STANDIN_ROCE_GIDS has IPv6 addresses with spaces between, and "v1:" before those of RoCE v1. */
+static ssize_t read_roce_gids(const char *text, struct ibv_gid_entry *entries, size_t capacity)
+{
+    char word[INET6_ADDRSTRLEN];
+    uint32_t count = 0;
+    for (int used; count < capacity && sscanf(text, "%45s%n", word, &used) == 1; text += used) {
+        bool is_v1 = strncmp(word, "v1:", 3) == 0;
+        entries[count] =
+            (struct ibv_gid_entry){.gid_index = count,
+                                   .port_num = 1,
+                                   .gid_type = is_v1 ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2};
+        require(inet_pton(AF_INET6, is_v1 ? word + 3 : word, &entries[count++].gid) == 1,
+                "STANDIN_ROCE_GIDS has IPv6 addresses");
+    }
+    return count;
+}
+
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): libibverbs names it so. */
 EXPORT ssize_t _ibv_query_gid_table(struct ibv_context *context, struct ibv_gid_entry *entries,
                                     size_t capacity, uint32_t flags, size_t entry_size)
 {
     LOCKED;
     require(capacity && !flags && entry_size == sizeof *entries, "the GID table fits");
+    if (options.roce_gids && context_of(context)->device == 0)
+        return read_roce_gids(options.roce_gids, entries, capacity);
     *entries = (struct ibv_gid_entry){
         .gid.global = {htobe64((0xfe80ULL << 48) + subnet_of(lid_of(context))),
                        htobe64(lid_of(context))},

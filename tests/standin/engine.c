@@ -105,6 +105,10 @@ static bool issue_fragment(struct queue_pair *qp)
         .solicited = verbs->send_flags & IBV_SEND_SOLICITED,
         .remote = {verbs->wr.rdma.remote_addr, request->range.length, verbs->wr.rdma.rkey},
     };
+    if (qp->verbs.qp_type == IBV_QPT_UD && strikes("delay")) {
+        blocked = true;
+        return false;
+    }
     if (qp->verbs.qp_type == IBV_QPT_UD) {
         send_datagram(qp, request, message);
         return true;
@@ -137,8 +141,13 @@ static void take_answer(struct queue_pair *qp, const struct message *answer)
     if (qp->gives_up_at)
         return;
     struct ibv_sge range = qp->requests[qp->finished % qp->depth].range;
-    if (answer->bytes && !memory_allows(qp->verbs.pd, range, IBV_ACCESS_LOCAL_WRITE)) {
+    if (answer->bytes &&
+        (!memory_allows(qp->verbs.pd, range, IBV_ACCESS_LOCAL_WRITE) || strikes("local_key"))) {
         queue_pair_finish(qp, IBV_WC_LOC_PROT_ERR);
+        return;
+    }
+    if (answer->bytes && strikes("remote_key")) {
+        queue_pair_finish(qp, IBV_WC_REM_ACCESS_ERR);
         return;
     }
     memory_write(range, answer->offset, answer->data, answer->bytes);

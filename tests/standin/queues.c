@@ -163,10 +163,9 @@ struct queue_pair *queue_pair_find(uint16_t lid, uint32_t number)
     return qp && lid_of(qp->verbs.context) == lid ? qp : NULL;
 }
 
+/* Its completions stay in their queues, as not every provider removes them. */
 static void reset(struct queue_pair *qp)
 {
-    completions_discard(qp->verbs.send_cq, qp->verbs.qp_num);
-    completions_discard(qp->verbs.recv_cq, qp->verbs.qp_num);
     qp->issued = qp->finished = qp->freed = qp->posted;
     qp->own_receives.taken = qp->own_receives.posted;
     engine_refuse_arrived(qp);
@@ -176,6 +175,8 @@ EXPORT int ibv_destroy_qp(struct ibv_qp *verbs)
 {
     LOCKED;
     struct queue_pair *qp = (struct queue_pair *)verbs;
+    completions_discard(qp->verbs.send_cq, qp->verbs.qp_num);
+    completions_discard(qp->verbs.recv_cq, qp->verbs.qp_num);
     reset(qp);
     LIST_REMOVE(qp, link);
     by_number[verbs->qp_num - FIRST_QP_NUMBER] = NULL;
@@ -292,6 +293,8 @@ static int post_send(struct ibv_qp *verbs, struct ibv_send_wr *given, struct ibv
     *refused = given;
     if (qp->posted - qp->freed == qp->depth || strikes("ibv_post_send"))
         return ENOMEM;
+    if (strikes("device"))
+        event_raise(verbs->context, (struct ibv_async_event){.event_type = IBV_EVENT_DEVICE_FATAL});
     struct request *request = &qp->requests[qp->posted++ % qp->depth];
     request->verbs = *given;
     request->range = given->num_sge ? *given->sg_list : (struct ibv_sge){0};

@@ -35,6 +35,7 @@ extern struct options {
     int subnets;
     int service_level;
     int traffic_class; /* or -1, if paths need no global header */
+    const char *roce_gids;
     bool in_order;
     bool old_kernel;
     bool counts_memlock;
@@ -111,6 +112,9 @@ bool wire_reaches(uint16_t lid);
 
 /* Returns false if there is no room now. */
 bool wire_send(const struct message *message, const void *data);
+
+/* For a test program, which finds it with dlsym. */
+void standin_cut_link(void);
 
 /* The caller frees it. */
 struct message *wire_receive(void);

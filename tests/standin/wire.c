@@ -126,6 +126,11 @@ bool wire_send(const struct message *message, const void *data)
     return fits;
 }
 
+EXPORT void standin_cut_link(void)
+{
+    own->cut = true;
+}
+
 struct message *wire_receive(void)
 {
     if (own->consumed == own->written)

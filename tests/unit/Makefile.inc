@@ -8,9 +8,12 @@ datatype_tests = tests/unit/datatype tests/unit/op_loops
 
 launch_tests = tests/unit/mapping tests/unit/placement
 
-transport_tests = tests/unit/filling tests/unit/ports tests/unit/stream
+transport_tests = tests/unit/dial tests/unit/filling tests/unit/peers tests/unit/ports \
+	tests/unit/stream
 
 unit_tests = $(base_tests) $(datatype_tests) $(launch_tests) $(transport_tests)
+
+EXTRA_DIST += tests/unit/fatal.h
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(unit_tests)

@@ -160,6 +160,9 @@ static void give_up(struct dial *dial)
         dial_stop(dial);
         return;
     }
+    if (dial->error == EMFILE || dial->error == ENFILE)
+        log_fatal("cannot call %s over TCP: %s (see ulimit -n)", peer_name(dial->peer),
+                  strerror(dial->error));
     char tried[TCP_MAX_ADDRESSES * (INET6_ADDRSTRLEN + 2)] = "";
     for (int i = 0; i < dial->candidate_count; i++) {
         size_t used = strlen(tried);
