@@ -54,9 +54,7 @@ static struct block receive_block(struct channel channel, int peer_index)
 /* A long send waits for its receive, so the two take turns. */
 struct block channel_swap(struct channel channel, int peer_index, struct block block)
 {
-    struct process_id own = peer_own_id();
-    struct process_id other = peer_id_at(peer_index);
-    bool sends_first = memcmp(&own, &other, sizeof own) < 0;
+    bool sends_first = process_id_precedes(peer_own_id(), peer_id_at(peer_index));
     if (sends_first)
         send_block(channel, peer_index, block);
     struct block received = receive_block(channel, peer_index);
@@ -108,22 +106,4 @@ void channel_gather(struct channel channel, const struct group *group, int root,
         free(block->data);
         *block = (struct block){0};
     }
-}
-
-void group_write_ids(const struct group *group, void *ids)
-{
-    for (int rank = 0; rank < group->size; rank++)
-        ((struct process_id *)ids)[rank] = peer_id_at(group_peer_index(group, rank));
-}
-
-struct group *group_from_ids(const void *ids, int size)
-{
-    int *members = memory_zeroed(size, sizeof(int));
-    for (int rank = 0; rank < size; rank++) {
-        struct process_id id = ((const struct process_id *)ids)[rank];
-        members[rank] = id.job == job.id ? id.rank : peer_by_id(id)->index;
-    }
-    struct group *group = group_from_list(members, size);
-    free(members);
-    return group;
 }

@@ -42,8 +42,5 @@ void channel_broadcast(struct channel channel, const struct group *group, int ro
 void channel_gather(struct channel channel, const struct group *group, int root,
                     struct block *block);
 
-/* The members as `struct process_id`, which unlike peer indices mean the same everywhere. */
-void group_write_ids(const struct group *group, void *ids);
-struct group *group_from_ids(const void *ids, int size);
-
+/* The same on every machine. */
 uint64_t hash_text(const char *text);

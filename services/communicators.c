@@ -24,6 +24,14 @@ struct comm *comm_new_child(const struct comm *parent, struct group *group, stru
     return comm;
 }
 
+struct comm *comm_of_ranks(int first, int size, uint64_t context)
+{
+    struct group *group = group_from_range(first, 1, size);
+    struct comm *comm = comm_new_hidden(group, NULL, context);
+    object_release(&group->object);
+    return comm;
+}
+
 int comm_remote_size(struct comm *comm, int *size)
 {
     *size = comm->remote_size;

@@ -32,5 +32,8 @@ int comm_free(struct comm **comm);
 struct comm *comm_new_child(const struct comm *parent, struct group *group, struct group *remote,
                             uint64_t context);
 
+/* A communicator without a handle, of consecutive ranks of this job. */
+struct comm *comm_of_ranks(int first, int size, uint64_t context);
+
 /* Records a hint that MPI_Comm_get_info will show. */
 void comm_put_hint(struct comm *comm, const char *key, const char *value);

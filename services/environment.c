@@ -85,3 +85,19 @@ double environment_tick(void)
     clock_getres(CLOCK_MONOTONIC, &resolution);
     return (double)resolution.tv_sec + (double)resolution.tv_nsec * 1e-9;
 }
+
+const char *thread_level_name(int level)
+{
+    switch (level) {
+    case MPI_THREAD_SINGLE:
+        return "MPI_THREAD_SINGLE";
+    case MPI_THREAD_FUNNELED:
+        return "MPI_THREAD_FUNNELED";
+    case MPI_THREAD_SERIALIZED:
+        return "MPI_THREAD_SERIALIZED";
+    case MPI_THREAD_MULTIPLE:
+        return "MPI_THREAD_MULTIPLE";
+    default:
+        return NULL;
+    }
+}

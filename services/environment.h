@@ -18,3 +18,12 @@ static inline double environment_time(void)
 }
 
 double environment_tick(void);
+
+/* "MPI_THREAD_SINGLE" and so on, or NULL. */
+const char *thread_level_name(int level);
+
+/* What a caller that asks for this level gets. */
+static inline int thread_level_provided(int required)
+{
+    return thread_level_name(required) ? required : MPI_THREAD_MULTIPLE;
+}

@@ -84,8 +84,8 @@ static int try_level(struct comm *comm, int64_t color, int key, struct comm **pa
 {
     TRY(comm_split_wide(comm, color, key, part));
     *divides = *part && (*part)->size < comm->size;
-    struct op *any = handle_find(OBJECT_OP, HANDLE_BITS(MPI_LOR));
-    int error = coll_allreduce(MPI_IN_PLACE, divides, 1, datatype_int, any, comm, COLL_BLOCKING);
+    int error =
+        coll_allreduce(MPI_IN_PLACE, divides, 1, datatype_int, op_of(MPI_LOR), comm, COLL_BLOCKING);
     if (*part && (error || !*divides))
         comm_free(part);
     return error;
@@ -129,7 +129,6 @@ int comm_split_type(struct comm *comm, int split_type, int key, struct info *hin
 {
     const char *resource = info_lookup(hints, "mpi_hw_resource_type");
     const char *process_set = info_lookup(hints, "mpi_pset_name");
-    bool by_resource = false;
     if (split_type == MPI_COMM_TYPE_HW_UNGUIDED) {
         TRY(split_unguided(comm, key, hints, part));
     } else if (split_type == MPI_COMM_TYPE_SHARED) {
@@ -139,14 +138,13 @@ int comm_split_type(struct comm *comm, int split_type, int key, struct info *hin
     } else if (split_type == MPI_COMM_TYPE_HW_GUIDED ||
                split_type == MPI_COMM_TYPE_RESOURCE_GUIDED) {
         TRY(comm_split_wide(comm, resource_color(comm, resource), key, part));
-        by_resource = true;
+        if (*part)
+            comm_put_hint(*part, "mpi_hw_resource_type", resource);
     } else if (split_type == MPI_UNDEFINED) {
         TRY(comm_split_wide(comm, LEFT_OUT, key, part));
     } else {
         return error_raise(MPI_ERR_ARG, "split_type (%d) is not a kind of split", split_type);
     }
-    if (*part && by_resource)
-        comm_put_hint(*part, "mpi_hw_resource_type", resource);
     return *part ? comm_set_info(*part, hints) : MPI_SUCCESS;
 }
 

@@ -7,6 +7,7 @@
 #include "core/objects/attribute.h"
 #include "core/objects/errhandler.h"
 #include "core/p2p/p2p.h"
+#include "services/communicators.h"
 #include "services/dynamic/offspring.h"
 #include "services/environment.h"
 #include "services/profile.h"
@@ -24,14 +25,6 @@ static struct {
     void (**at_end)(void);
     int at_end_count;
 } runtime;
-
-struct comm *comm_of_ranks(int first, int size, uint64_t context)
-{
-    struct group *group = group_from_range(first, 1, size);
-    struct comm *comm = comm_new_hidden(group, NULL, context);
-    object_release(&group->object);
-    return comm;
-}
 
 static void publish(int key, int value)
 {
@@ -150,20 +143,4 @@ void runtime_at_end(void (*function)(void))
 {
     runtime.at_end = memory_resize(runtime.at_end, runtime.at_end_count + 1, sizeof function);
     runtime.at_end[runtime.at_end_count++] = function;
-}
-
-const char *thread_level_name(int level)
-{
-    switch (level) {
-    case MPI_THREAD_SINGLE:
-        return "MPI_THREAD_SINGLE";
-    case MPI_THREAD_FUNNELED:
-        return "MPI_THREAD_FUNNELED";
-    case MPI_THREAD_SERIALIZED:
-        return "MPI_THREAD_SERIALIZED";
-    case MPI_THREAD_MULTIPLE:
-        return "MPI_THREAD_MULTIPLE";
-    default:
-        return NULL;
-    }
 }

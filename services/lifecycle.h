@@ -1,8 +1,6 @@
 /* Starts and ends the library. The world model and each session hold it open in turn. */
 #pragma once
 
-#include "core/objects/comm.h"
-
 enum phase {
     NOT_STARTED,
     CHANGING, /* the lock is dropped while waiting for other processes */
@@ -23,9 +21,3 @@ void runtime_linger(void);
 /* Registers a function that runs, newest first, while the library can still communicate, just
  * before the barrier that ends it. */
 void runtime_at_end(void (*function)(void));
-
-/* "MPI_THREAD_SINGLE" and so on, or NULL. */
-const char *thread_level_name(int level);
-
-/* A communicator without a handle, of consecutive ranks of this job. */
-struct comm *comm_of_ranks(int first, int size, uint64_t context);

@@ -15,7 +15,7 @@ struct contexts {
 
 struct introduction {
     struct contexts contexts;
-    struct process_id members[];
+    struct process_id members[]; /* unlike peer indices, these mean the same everywhere */
 };
 
 struct calling_card {
@@ -106,24 +106,36 @@ static int check_disjoint(struct group *local, const struct group *remote)
     return MPI_SUCCESS;
 }
 
-/* The group whose first member has the lesser id comes first, and its leader's context ids count.
- */
+/* The context ids of the group that comes first are the ones that count. */
 static bool comes_first(const struct group *group, const struct group *other)
 {
-    struct process_id own = peer_id_at(group_peer_index(group, 0));
-    struct process_id theirs = peer_id_at(group_peer_index(other, 0));
-    return memcmp(&own, &theirs, sizeof own) < 0;
+    return process_id_precedes(peer_id_at(group_peer_index(group, 0)),
+                               peer_id_at(group_peer_index(other, 0)));
 }
 
 static struct block introduce(const struct meeting *meeting)
 {
-    size_t members = is_leader(meeting) ? meeting->group->size : 0;
+    int members = is_leader(meeting) ? meeting->group->size : 0;
     size_t bytes = sizeof(struct introduction) + members * sizeof(struct process_id);
     struct introduction *own = memory_allocate(bytes);
     own->contexts = (struct contexts){context_mint(), context_mint()};
-    if (members)
-        group_write_ids(meeting->group, own->members);
+    for (int rank = 0; rank < members; rank++)
+        own->members[rank] = peer_id_at(group_peer_index(meeting->group, rank));
     return (struct block){own, (int64_t)bytes};
+}
+
+static struct group *group_introduced(struct block block)
+{
+    const struct introduction *theirs = block.data;
+    int size = (int)((block.bytes - sizeof *theirs) / sizeof *theirs->members);
+    int *members = memory_zeroed(size, sizeof(int));
+    for (int rank = 0; rank < size; rank++) {
+        struct process_id id = theirs->members[rank];
+        members[rank] = id.job == job.id ? id.rank : peer_by_id(id)->index;
+    }
+    struct group *group = group_from_list(members, size);
+    free(members);
+    return group;
 }
 
 /* Lets the leader's context ids be those of its whole group. */
@@ -141,9 +153,8 @@ static int conclude(struct meeting *meeting, struct block own, struct block othe
                     struct comm **created)
 {
     const struct introduction *theirs = other.data;
-    int size = (int)((other.bytes - sizeof *theirs) / sizeof *theirs->members);
     struct group *local = meeting->group;
-    struct group *remote = group_in_session(group_from_ids(theirs->members, size), local->session);
+    struct group *remote = group_in_session(group_introduced(other), local->session);
     bool is_first = comes_first(local, remote);
     bool spans_jobs = !group_is_of_this_job(local) || !group_is_of_this_job(remote);
     struct contexts agreed = is_first ? share_contexts(meeting, own) : theirs->contexts;

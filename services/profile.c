@@ -62,8 +62,7 @@ void profile_set_up(void)
 
 static void reduce(void *values, int count, MPI_Datatype type, MPI_Op op, struct comm *comm)
 {
-    coll_allreduce(MPI_IN_PLACE, values, count, datatype_of(type),
-                   handle_find(OBJECT_OP, HANDLE_BITS(op)), comm, COLL_BLOCKING);
+    coll_allreduce(MPI_IN_PLACE, values, count, datatype_of(type), op_of(op), comm, COLL_BLOCKING);
 }
 
 struct extreme {

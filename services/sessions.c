@@ -4,6 +4,7 @@
 #include "core/base/memory.h"
 #include "core/job/job.h"
 #include "core/p2p/buffered.h"
+#include "services/environment.h"
 #include "services/groups.h"
 #include "services/lifecycle.h"
 #include "services/stalls.h"

@@ -49,7 +49,7 @@ void traffic_map_write(const char *path, const uint64_t *bytes_to, struct comm *
     for (int rank = 0; rank < comm->size; rank++)
         grid[comm->rank / ranks_per_cell * cells + rank / ranks_per_cell] += bytes_to[rank];
     coll_reduce(comm->rank ? grid : MPI_IN_PLACE, grid, cells * cells, datatype_int64,
-                handle_find(OBJECT_OP, HANDLE_BITS(MPI_SUM)), 0, comm, COLL_BLOCKING);
+                op_of(MPI_SUM), 0, comm, COLL_BLOCKING);
     if (comm->rank == 0) {
         FILE *svg = fopen(path, "we");
         if (svg)

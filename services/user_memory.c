@@ -29,11 +29,10 @@ int user_memory_allocate(int64_t size, struct info *hints, void **base)
     if (wished < 1 || (wished & (wished - 1)))
         return error_raise(MPI_ERR_INFO_VALUE,
                            "mpi_minimum_memory_alignment is \"%s\", not a power of two", wish);
-    void *block;
-    if (posix_memalign(&block, max64(wished, size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE),
-                       max64(size, 1)) != 0)
-        return error_raise(MPI_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes", size);
-    if (!tsearch(block, &allocations, compare_addresses)) {
+    int64_t alignment = max64(wished, size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE);
+    void *block = NULL;
+    if (posix_memalign(&block, alignment, max64(size, 1)) != 0 ||
+        !tsearch(block, &allocations, compare_addresses)) {
         free(block);
         return error_raise(MPI_ERR_NO_MEM, "cannot allocate %" PRId64 " bytes", size);
     }

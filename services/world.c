@@ -4,6 +4,7 @@
 #include "core/base/log.h"
 #include "core/objects/attribute.h"
 #include "core/p2p/buffered.h"
+#include "services/communicators.h"
 #include "services/dynamic/spawn.h"
 #include "services/environment.h"
 #include "services/lifecycle.h"
@@ -37,7 +38,7 @@ int world_init_thread(UNUSED int *argc, UNUSED char ***argv, int required, int *
         predefine(comm_of_ranks(0, job.size, CONTEXT_OF_WORLD), MPI_COMM_WORLD, "MPI_COMM_WORLD");
     world.self =
         predefine(comm_of_ranks(job.rank, 1, CONTEXT_OF_SELF), MPI_COMM_SELF, "MPI_COMM_SELF");
-    world.thread_level = thread_level_name(required) ? required : MPI_THREAD_MULTIPLE;
+    world.thread_level = thread_level_provided(required);
     if (world.thread_level > MPI_THREAD_FUNNELED)
         stalls_allow_threads();
     world.main_thread = pthread_self();

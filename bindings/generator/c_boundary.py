@@ -1,9 +1,9 @@
 """Writes the C boundary: for each function, what lies between the caller and the body."""
 
 from .c_prototypes import NOTICE, for_its_abi, signature, value_type
+from .kinds import HANDLER_TABLES
 from .table import Chapter, Function, Parameter
 
-HANDLER_TABLES = ("OBJECT_COMM", "OBJECT_WIN", "OBJECT_FILE", "OBJECT_SESSION")
 # The standard sends these functions' errors to the handler of MPI_FILE_NULL.
 ERRORS_OF_NO_FILE = ("File_open", "Register_datarep", "Register_datarep_c")
 
@@ -18,9 +18,11 @@ class Boundary:
         self.arguments: list[str] = list(function.constants)
         self.handles_out: list[str] = []  # stored even if the body fails
         self.values_out: list[str] = []
-        self.in_buffers = self.check_buffers()
-        self.counts = self.counts_of_types()
-        for parameter in sorted(function.parameters, key=lambda p: not self.has_handler(p)):
+        self.count_of_type: dict[str, str] = {}
+        self.checked_with_buffer: set[str] = set()
+        for buffer, count, datatype in function.typed_buffers:
+            self.check_buffer(buffer, count.name, datatype.name)
+        for parameter in sorted(function.parameters, key=lambda p: not p.has_handler):
             self.convert(parameter)
         self.arguments += [self.argument(p) for p in function.parameters if not p.for_form]
         if function.form:
@@ -29,39 +31,12 @@ class Boundary:
         if "wide" in function.flags:
             self.arguments.append(str(function.large).lower())
 
-    @staticmethod
-    def has_handler(parameter: Parameter) -> bool:
-        return parameter.kind.table in HANDLER_TABLES and parameter.direction != "out"
-
-    def check_buffers(self) -> set[str]:
-        """Checks each (buffer, count, datatype) at one go, and returns the names covered."""
-        covered: set[str] = set()
-        parameters = self.function.parameters
-        for buffer, count, datatype in zip(parameters, parameters[1:], parameters[2:]):
-            if (buffer.kind_name.endswith("_buffer") and buffer.checked
-                    and (count.kind_name, datatype.kind_name) == ("count", "datatype")):
-                self.checks.append(f"REQUIRE(buffer_check({buffer.name}, {count.name}, "
-                                   f'{datatype.name}_, "{buffer.name}"));')
-                covered |= {count.name, datatype.name}
-        return covered
-
-    def counts_of_types(self) -> dict[str, str]:
-        """The count that goes with each datatype that describes a buffer."""
-        parameters = self.function.parameters
-        return {datatype.name: count.name
-                for buffer, count, datatype in zip(parameters, parameters[1:], parameters[2:])
-                if buffer.kind_name.endswith("_buffer")
-                and (count.kind_name, datatype.kind_name) == ("count", "datatype")}
-
-    @staticmethod
-    def is_object(parameter: Parameter) -> bool:
-        return (parameter.kind.family == "handle" and not parameter.is_array
-                and (parameter.kind_name, parameter.direction) != ("request", "inout"))
-
-    @staticmethod
-    def is_size_result(parameter: Parameter) -> bool:
-        return (parameter.kind.family == "size" and not parameter.is_array
-                and parameter.direction != "in")
+    def check_buffer(self, buffer: Parameter, count: str, datatype: str) -> None:
+        self.count_of_type[datatype] = count
+        if buffer.checked:
+            self.checks.append(f"REQUIRE(buffer_check({buffer.name}, {count}, {datatype}_, "
+                               f'"{buffer.name}"));')
+            self.checked_with_buffer |= {count, datatype}
 
     def convert(self, parameter: Parameter) -> None:
         name, check = parameter.name, parameter.kind.check
@@ -71,13 +46,13 @@ class Boundary:
             return
         if parameter.direction != "in" and parameter.checked:
             self.conversions.append(f'REQUIRE(check_pointer({name}, "{name}"));')
-        if self.is_object(parameter):
+        if parameter.is_object:
             self.convert_handle(parameter)
-        elif self.is_size_result(parameter):
+        elif parameter.is_size_result:
             self.convert_size_result(parameter)
         if check and parameter.direction == "in" and parameter.checked \
-                and name not in self.in_buffers:
-            value = f"{name}_" if self.is_object(parameter) else name
+                and name not in self.checked_with_buffer:
+            value = f"{name}_" if parameter.is_object else name
             comm = "comm_, " if parameter.kind_name in ("dest", "source") else ""
             self.checks.append(f'REQUIRE({check}({comm}{value}, "{name}"));')
 
@@ -92,8 +67,7 @@ class Boundary:
             return
         value = name if parameter.direction == "in" else f"*{name}"
         self.conversions.append(f"{variable} = handle_find({kind.table}, HANDLE_BITS({value}));")
-        if name in self.counts:
-            count = self.counts[name]
+        if count := self.count_of_type.get(name):
             self.conversions.append(f"{name}_ = type_or_empty({name}_, {name}, {count});")
         if parameter.checked:
             found = f"{name}_"
@@ -113,16 +87,27 @@ class Boundary:
 
     def argument(self, parameter: Parameter) -> str:
         name = parameter.name
-        if self.is_object(parameter) and parameter.direction == "in":
-            first = next(p for p in self.function.parameters if self.is_object(p))
+        if parameter.is_object and parameter.direction == "in":
+            first = next(p for p in self.function.parameters if p.is_object)
             generic = "generic" in self.function.flags and parameter is first
             return f"(struct object *){name}_" if generic else f"{name}_"
-        if self.is_object(parameter) or self.is_size_result(parameter):
+        if parameter.is_object or parameter.is_size_result:
             is_optional = not parameter.checked and parameter.direction == "out"
             return f"{name} ? &{name}_ : NULL" if is_optional else f"&{name}_"
         if parameter.kind.family == "size" and parameter.is_array and parameter.direction == "in":
             return f"(struct counts){{{name}, sizeof *{name} == 8}}"
         return name
+
+    def owner_of_errors(self) -> tuple[str, str]:
+        """The table and the handle of the object whose handler is called; 0 for the default."""
+        if self.function.name in ERRORS_OF_NO_FILE:
+            return "OBJECT_FILE", "0"
+        for parameter in self.function.parameters:
+            if parameter.has_handler:
+                name = parameter.name
+                value = name if parameter.direction == "in" else f"{name} ? *{name} : 0"
+                return parameter.kind.table, value
+        return "OBJECT_FILE" if self.function.name.startswith("File_") else "OBJECT_COMM", "0"
 
     def failure(self) -> str:
         """The statement that ends a failed call."""
@@ -133,15 +118,7 @@ class Boundary:
             if ("out", made) in kinds and (handler := kinds.get(("in", "OBJECT_ERRHANDLER"))):
                 return (f"return boundary_fail_unmade({made}, HANDLE_BITS({handler}), "
                         f'"MPI_{self.function.name}", error_);')
-        table = "OBJECT_FILE" if self.function.name.startswith("File_") else "OBJECT_COMM"
-        value = "0"
-        parameters = list(self.function.parameters)
-        if self.function.name in ERRORS_OF_NO_FILE:
-            table, parameters = "OBJECT_FILE", []
-        for parameter in reversed(parameters):
-            if self.has_handler(parameter):
-                table, name = parameter.kind.table, parameter.name
-                value = name if parameter.direction == "in" else f"{name} ? *{name} : 0"
+        table, value = self.owner_of_errors()
         return (f'return boundary_fail({table}, HANDLE_BITS({value}), "MPI_{self.function.name}", '
                 "error_);")
 

@@ -4,17 +4,17 @@ from collections import defaultdict
 
 from .constants import Constant
 from .fortran_routines import Argument, Routine
+from .kinds import HANDLE_TYPES
 
 NOTICE = "! Generated from bindings/api."
-HANDLES = ("Comm", "Datatype", "Errhandler", "File", "Group", "Info", "Message", "Op", "Request",
-           "Session", "Win")
+COMPARISONS = (("==", "eq"), ("/=", "neq"))
 TYPE_BY_ROLE = {"logical": "logical", "boolean": "logical", "string": "character(len=*)",
                 "strings": "character(len=*)"}
 SHAPE_BY_ROLE = {"weights": "(*)", "errcodes": "(*)", "strings": "(*)", "ranges": "(3, *)",
                  "f_status": "(5)"}
 
 
-def values(constants: list[Constant]) -> list[Constant]:
+def in_fortran(constants: list[Constant]) -> list[Constant]:
     """Where Fortran's differ: no string has a terminator, arrays start at 1, and in MPICH's ABI
     each predefined attribute key is one above C's."""
     result = [Constant(f"MPI_{name}_KIND", 8, "") for name in ("ADDRESS", "COUNT", "OFFSET")]
@@ -34,7 +34,7 @@ def values(constants: list[Constant]) -> list[Constant]:
 def old_constants(constants: list[Constant]) -> list[str]:
     """Valid in fixed and in free form."""
     lines = []
-    for constant in values(constants):
+    for constant in in_fortran(constants):
         kind = "(KIND=8)" if constant.c_type == "MPI_Offset" else ""
         lines += [f"      INTEGER{kind} {constant.name}",
                   f"      PARAMETER ({constant.name}={constant.value})"]
@@ -43,9 +43,9 @@ def old_constants(constants: list[Constant]) -> list[str]:
 
 def f08_constants(constants: list[Constant]) -> list[str]:
     lines = []
-    for constant in values(constants):
+    for constant in in_fortran(constants):
         name, value, c_type = constant.name, constant.value, constant.c_type
-        if c_type.removeprefix("MPI_") in HANDLES:
+        if c_type in HANDLE_TYPES:
             lines.append(f"type({c_type}), parameter :: {name} = {c_type}({value})")
         else:
             lines.append(f"integer{'(8)' if c_type else ''}, parameter :: {name} = {value}")
@@ -54,20 +54,20 @@ def f08_constants(constants: list[Constant]) -> list[str]:
 
 def handle_types() -> list[str]:
     lines = []
-    for handle in HANDLES:
-        lines += [f"type, bind(C) :: MPI_{handle}", "  integer(c_int) :: MPI_VAL", "end type"]
-        for operator, word in (("==", "eq"), ("/=", "neq")):
-            lines += [f"interface operator({operator})", f"  module procedure MPI_{handle}_{word}",
+    for handle in HANDLE_TYPES:
+        lines += [f"type, bind(C) :: {handle}", "  integer(c_int) :: MPI_VAL", "end type"]
+        for operator, word in COMPARISONS:
+            lines += [f"interface operator({operator})", f"  module procedure {handle}_{word}",
                       "end interface"]
     return lines
 
 
 def comparisons() -> list[str]:
     lines = []
-    for handle in HANDLES:
-        for operator, word in (("==", "eq"), ("/=", "neq")):
-            lines += [f"elemental logical function MPI_{handle}_{word}(a, b) result(answer)",
-                      f"  type(MPI_{handle}), intent(in) :: a, b",
+    for handle in HANDLE_TYPES:
+        for operator, word in COMPARISONS:
+            lines += [f"elemental logical function {handle}_{word}(a, b) result(answer)",
+                      f"  type({handle}), intent(in) :: a, b",
                       f"  answer = a%MPI_VAL {operator} b%MPI_VAL", "end function"]
     return lines
 
@@ -128,7 +128,7 @@ def old_interfaces(routines: list[Routine]) -> list[str]:
             continue
         for name in (f"MPI_{routine.name}", f"PMPI_{routine.name}"):
             body = interface_body(routine, name, False, False)
-            if any(argument.role == "address" for argument in routine.arguments):
+            if routine.has_cptr_form:
                 body += interface_body(routine, f"{name}_cptr", False, True)
                 lines += [f"interface {name}", *body, "end interface"]
             else:

@@ -75,6 +75,11 @@ class Routine:
         return bool(NARROW.fullmatch(self.name))
 
     @property
+    def has_cptr_form(self) -> bool:
+        """The mpi module gives an address as an integer or, in this form, as a C pointer."""
+        return not self.is_large and any(argument.role == "address" for argument in self.arguments)
+
+    @property
     def choices(self) -> list[Argument]:
         return [argument for argument in self.arguments if argument.role == "choice"]
 

@@ -15,8 +15,7 @@ CALLEES = {
     r"\w+_create_keyval|Keyval_create": "MPIR_Fortran_create_keyval({site}{rest})",
     r"Grequest_start|Register_datarep(_c)?|Comm_spawn(_multiple)?": "fortran_{lower}({all})",
 }
-OBJECTS = {"Type": "OBJECT_DATATYPE", "Win": "OBJECT_WIN"}
-HANDLERS = {"MPI_Comm": "OBJECT_COMM", "MPI_Win": "OBJECT_WIN", "MPI_File": "OBJECT_FILE"}
+ATTRIBUTE_OWNERS = {"Type": "OBJECT_DATATYPE", "Win": "OBJECT_WIN"}
 # These take a buffer for its address, or for its first element.
 ADDRESS_ONLY = re.compile(r"Get_address|Free_mem|Win_detach|Fetch_and_op|Compare_and_swap|.*_end")
 
@@ -34,7 +33,8 @@ def define(name: str, result: str, parameters: list[str], body: list[str]) -> li
 
 
 class Wrapper:
-    """The statements of a wrapper that gets plain addresses. `x_` is the C form of `x`."""
+    """The statements of a wrapper that gets plain addresses. `x_` is the C form of `x`.
+    An argument goes through the method `pass_ROLE`, if its role has one."""
 
     def __init__(self, routine: Routine, is_f08: bool) -> None:
         self.routine = routine
@@ -55,10 +55,10 @@ class Wrapper:
             return f"attached_buffer({argument.name})"
         return f"{'collective_' if self.routine.function.form else ''}buffer_of({argument.name})"
 
-    def pass_status(self, argument: Argument) -> str:
+    def pass_or_translate_sentinel(self, argument: Argument) -> str:
         return f"{argument.role}_of({argument.name})"
 
-    pass_statuses = pass_weights = pass_errcodes = pass_status
+    pass_status = pass_statuses = pass_weights = pass_errcodes = pass_or_translate_sentinel
 
     def pass_strings(self, argument: Argument) -> str:
         return f"(struct strings){{{argument.name}, {argument.name}_length}}"
@@ -86,9 +86,10 @@ class Wrapper:
         return f"&{name}_"
 
     def pass_index(self, argument: Argument) -> str:
-        count = "*outcount" if argument.parameter.is_array else "1"
-        self.before.append(f"*{'outcount' if argument.parameter.is_array else argument.name} = "
-                           "MPI_UNDEFINED;")
+        """A call that fails may leave its results alone, and then none is renumbered."""
+        is_array = argument.parameter.is_array
+        count = "*outcount" if is_array else "1"
+        self.before.append(f"*{'outcount' if is_array else argument.name} = MPI_UNDEFINED;")
         self.after.append(f"count_from_one({argument.name}, {count});")
         return argument.name
 
@@ -124,7 +125,7 @@ class Wrapper:
         routine = self.routine
         template = next((text for pattern, text in CALLEES.items()
                          if re.fullmatch(pattern, routine.name)), "MPI_{name}({all})")
-        kind = OBJECTS.get(routine.name.split("_")[0], "OBJECT_COMM")
+        kind = ATTRIBUTE_OWNERS.get(routine.name.split("_")[0], "OBJECT_COMM")
         return template.format(
             name=routine.name, lower=routine.name.lower(), all=", ".join(self.values),
             rest="".join(f", {value}" for value in self.values),
@@ -156,8 +157,8 @@ def section_statements(routine: Routine) -> list[str]:
     values = {argument.name: argument.name for argument in arguments}
     outlives = "attach" in name or name.endswith("_begin") or any(
         argument.name in ("request", "win") for argument in arguments)
-    owner = next((f"{HANDLERS[a.c_type]}, *{a.name}" for a in arguments
-                  if a.c_type in HANDLERS and a.is_input), "OBJECT_COMM, 0")
+    owner = next((f"{a.parameter.kind.table}, *{a.name}" for a in arguments
+                  if a.parameter.has_handler), "OBJECT_COMM, 0")
     site = f'(struct site){{"MPI_{name}", {owner}, ierror}}'
     before, after = [], []
     for buffer in routine.choices:
@@ -190,7 +191,7 @@ def definitions(routine: Routine) -> list[str]:
     lines = define(name, routine.result, parameters(routine), plain)
     if not routine.is_large:
         lines.append(f'EXPORT_PROCEDURE({name}, "{name.lower()}");')
-    if routine.name in ("Alloc_mem", "Win_allocate", "Win_allocate_shared", "Win_shared_query"):
+    if routine.has_cptr_form:
         lines.append(f'EXPORT_PROCEDURE({name}, "{name.lower()}_cptr");')
     if routine.is_narrow:
         return lines

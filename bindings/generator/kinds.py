@@ -64,3 +64,7 @@ KINDS = {
     "session": handle("Session"),
     "win": handle("Win", "window"),
 }
+
+HANDLE_TYPES = sorted({kind.c_type for kind in KINDS.values() if kind.family == "handle"})
+# The objects that have an error handler.
+HANDLER_TABLES = ("OBJECT_COMM", "OBJECT_WIN", "OBJECT_FILE", "OBJECT_SESSION")

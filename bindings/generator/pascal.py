@@ -4,7 +4,7 @@ import re
 
 from .c_prototypes import value_type
 from .constants import Constant
-from .fortran_modules import HANDLES
+from .kinds import HANDLE_TYPES
 from .table import Chapter, Function, Parameter
 
 LEFT_OUT = re.compile(r"T_.*|.*_(c2f|f2c|c2f08|f082c|f2f08|f082f)")
@@ -77,7 +77,8 @@ def overloads(function: Function) -> list[str]:
 
 def unit(chapters: list[Chapter], constants: list[Constant]) -> str:
     lines = [HEAD]
-    lines += [f"  MPI_{name} = {'PtrInt' if name == 'File' else 'longint'};" for name in HANDLES]
+    lines += [f"  {name} = {'PtrInt' if name == 'MPI_File' else 'longint'};"
+              for name in HANDLE_TYPES]
     lines.append(SENTINELS)
     lines += [f"  {RENAMED.get(c.name, c.name)} = {c.value};" for c in constants]
     lines.append("")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Iterator, Optional
 
-from .kinds import KINDS, Kind
+from .kinds import HANDLER_TABLES, KINDS, Kind
 
 ENTRY = re.compile(r"(\w+)\((.*)\) -> (\w+)(?:\[([\w, ]+)\])?((?: \+[\w:]+)*)")
 PARAMETER = re.compile(r'(?:(\w+): )?(?:(out|inout) )?(\w+|"[^"]+")(\?)?(?:\[(\w*)\])?')
@@ -34,6 +34,20 @@ class Parameter:
     def is_array(self) -> bool:
         return self.length is not None
 
+    @property
+    def is_object(self) -> bool:
+        """Whether the body gets an object in place of the handle."""
+        return (self.kind.family == "handle" and not self.is_array
+                and (self.kind_name, self.direction) != ("request", "inout"))
+
+    @property
+    def is_size_result(self) -> bool:
+        return self.kind.family == "size" and not self.is_array and self.direction != "in"
+
+    @property
+    def has_handler(self) -> bool:
+        return self.kind.table in HANDLER_TABLES and self.direction != "out"
+
 
 @dataclass(frozen=True)
 class Function:
@@ -45,6 +59,14 @@ class Function:
     variadic: bool = False
     large: bool = False  # this is the _c form
     form: str = ""  # of a collective: BLOCKING, NONBLOCKING or PERSISTENT
+
+    @property
+    def typed_buffers(self) -> list[tuple[Parameter, Parameter, Parameter]]:
+        """Each buffer that a count and a datatype follow, with those two."""
+        triples = zip(self.parameters, self.parameters[1:], self.parameters[2:])
+        return [(buffer, count, datatype) for buffer, count, datatype in triples
+                if buffer.kind_name.endswith("_buffer")
+                and (count.kind_name, datatype.kind_name) == ("count", "datatype")]
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,12 @@ struct op {
     op_kernel **kernels; /* for each number */
 };
 
+/* NULL if the handle is not valid. */
+static inline struct op *op_of(MPI_Op handle)
+{
+    return handle_find(OBJECT_OP, HANDLE_BITS(handle));
+}
+
 void ops_set_up(void);
 
 static inline bool op_is_user(const struct op *op)

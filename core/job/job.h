@@ -4,12 +4,20 @@
 
 #include "core/base/compiler.h"
 
+#include <string.h>
+
 /* Names a process among all jobs. */
 struct process_id {
     uint64_t job;
     int32_t rank;
     int32_t padding; /* zero, so that ids can be sent and compared as bytes */
 };
+
+/* An order on which any two processes agree. */
+static inline bool process_id_precedes(struct process_id first, struct process_id second)
+{
+    return memcmp(&first, &second, sizeof first) < 0;
+}
 
 enum {
     JOB_SECRET_BYTES = 16

@@ -24,7 +24,8 @@ __attribute__((constructor)) static void predefine_handlers(void)
     errhandler_file_default.handle = HANDLE_BITS(MPI_FILE_NULL);
 }
 
-static void call_in_c(const struct errhandler *handler, uint32_t handle, int *code)
+/* Runs without the lock. */
+static void call_function(const struct errhandler *handler, uint32_t handle, int *code)
 {
     errhandler_function *function = handler->function;
     if (handler->target == OBJECT_COMM)
@@ -49,7 +50,7 @@ int errhandler_create(enum object_kind target, errhandler_function *function,
     if (!function)
         return error_raise(MPI_ERR_ARG, "the handler function is a null pointer");
     *handler = memory_allocate(sizeof **handler);
-    **handler = (struct errhandler){.target = target, .function = function, .call = call_in_c};
+    **handler = (struct errhandler){.target = target, .function = function};
     object_create(&(*handler)->object, OBJECT_ERRHANDLER, destroy_handler);
     return MPI_SUCCESS;
 }
@@ -117,7 +118,7 @@ static int run_handler(struct object *object, const char *function, int code)
     uint32_t handle = object->handle;
     object_retain(&handler->object);
     lock_release();
-    handler->call(handler, handle, &code);
+    call_function(handler, handle, &code);
     lock_acquire();
     object_release(&handler->object);
     if (lent)

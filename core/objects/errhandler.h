@@ -9,8 +9,6 @@ struct errhandler {
     struct object object;
     enum object_kind target;       /* what a user's handler may be set on */
     errhandler_function *function; /* a user's, to be cast to the type for `target` */
-    /* Calls `function` as its language expects. Runs without the lock. */
-    void (*call)(const struct errhandler *handler, uint32_t handle, int *code);
 };
 
 extern HIDDEN struct errhandler errors_are_fatal, errors_abort, errors_return;
@@ -18,7 +16,7 @@ extern HIDDEN struct errhandler errors_are_fatal, errors_abort, errors_return;
 /* The handler of MPI_FILE_NULL hangs on this. */
 extern HIDDEN struct object errhandler_file_default;
 
-/* A handler written in C, held by the user. Another language then replaces `call`. */
+/* A handler that the user holds. C and Fortran call theirs alike. */
 int errhandler_create(enum object_kind target, errhandler_function *function,
                       struct errhandler **handler);
 #define errhandler_create_in_c(target, function, handler)                                          \

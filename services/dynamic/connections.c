@@ -139,11 +139,10 @@ static bool is_still_needed(const struct comm *comm)
 /* A process that dropped a connection alone would leave the others waiting in MPI_Finalize. */
 static int vote(struct comm *comm, int *any)
 {
-    struct op * or = handle_find(OBJECT_OP, HANDLE_BITS(MPI_LOR));
     /* An intercommunicator gives the other side's votes, and then ours back with them. */
     for (int round = comm_is_inter(comm) ? 2 : 1; round > 0; round--) {
         int others;
-        TRY(coll_allreduce(any, &others, 1, datatype_int, or, comm, COLL_BLOCKING));
+        TRY(coll_allreduce(any, &others, 1, datatype_int, op_of(MPI_LOR), comm, COLL_BLOCKING));
         *any |= others;
     }
     return MPI_SUCCESS;

@@ -106,8 +106,8 @@ static void start_message(struct aggregation *access, struct request *message, b
 static void start_maximum(struct aggregation *access, void *values, int count,
                           struct datatype *type)
 {
-    coll_allreduce(MPI_IN_PLACE, values, count, type, handle_find(OBJECT_OP, HANDLE_BITS(MPI_MAX)),
-                   comm_of(access), COLL_NONBLOCKING(&access->collective));
+    coll_allreduce(MPI_IN_PLACE, values, count, type, op_of(MPI_MAX), comm_of(access),
+                   COLL_NONBLOCKING(&access->collective));
 }
 
 /* A rank that fails stays in step with the others, which hear of it at the end. */

@@ -27,8 +27,8 @@ int file_failed_elsewhere(const struct file *file, int error)
 int file_agree_on(struct file *file, int error, int64_t value, const char *parameter)
 {
     int64_t maxima[] = {error, value, ~value};
-    TRY(coll_allreduce(MPI_IN_PLACE, maxima, ARRAY_LENGTH(maxima), datatype_int64,
-                       handle_find(OBJECT_OP, HANDLE_BITS(MPI_MAX)), file->comm, COLL_BLOCKING));
+    TRY(coll_allreduce(MPI_IN_PLACE, maxima, ARRAY_LENGTH(maxima), datatype_int64, op_of(MPI_MAX),
+                       file->comm, COLL_BLOCKING));
     TRY(error);
     if (maxima[0])
         return file_failed_elsewhere(file, (int)maxima[0]);

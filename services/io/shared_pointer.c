@@ -106,8 +106,7 @@ int shared_pointer_take_ordered(struct file *file, int64_t bytes, int64_t *posit
 {
     struct comm *comm = file->comm;
     int64_t end;
-    TRY(coll_scan(&bytes, &end, 1, datatype_int64, handle_find(OBJECT_OP, HANDLE_BITS(MPI_SUM)),
-                  comm, COLL_BLOCKING));
+    TRY(coll_scan(&bytes, &end, 1, datatype_int64, op_of(MPI_SUM), comm, COLL_BLOCKING));
     int64_t base = comm->rank == comm->size - 1 ? shared_pointer_take(file, end) : 0;
     TRY(coll_bcast(&base, 1, datatype_int64, comm->size - 1, comm, COLL_BLOCKING));
     *position = base + min64(end - bytes, INT64_MAX - base);

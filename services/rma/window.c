@@ -27,8 +27,8 @@ int window_find_target(struct window *window, int rank, struct target **target)
 int window_agree(struct window *window, int error)
 {
     int worst = error;
-    TRY(coll_allreduce(MPI_IN_PLACE, &worst, 1, datatype_int,
-                       handle_find(OBJECT_OP, HANDLE_BITS(MPI_MAX)), window->comm, COLL_BLOCKING));
+    TRY(coll_allreduce(MPI_IN_PLACE, &worst, 1, datatype_int, op_of(MPI_MAX), window->comm,
+                       COLL_BLOCKING));
     TRY(error);
     return worst ? error_raise(worst, "another rank could not make its part of the window") : 0;
 }

@@ -3,7 +3,7 @@
 
 #include "core/base/settings.h"
 #include "core/objects/info.h"
-#include "services/lifecycle.h"
+#include "services/environment.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ int tool_init_thread(int required, int *provided)
     settings_load();
     if (users++ == 0)
         pvars_set_up();
-    tool_put(provided, thread_level_name(required) ? required : MPI_THREAD_MULTIPLE);
+    tool_put(provided, thread_level_provided(required));
     return MPI_SUCCESS;
 }
 
