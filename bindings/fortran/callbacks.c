@@ -3,6 +3,7 @@
 #include "bindings/fortran/wrappers.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 /* Programs built with MPICH's mpi_f08 know them as procedures of a module. */
 #define EXPORT_CALLBACK(function, name)                                                            \
@@ -93,10 +94,7 @@ int fortran_grequest_start(void *query, void *release, void *cancel, MPI_Aint *e
 {
     struct grequest *state = fortran_allocate(1, sizeof *state);
     *state = (struct grequest){query, release, cancel, extra_state};
-    int error = MPI_Grequest_start(query_request, release_request, cancel_request, state, request);
-    if (error)
-        free(state);
-    return error;
+    return MPI_Grequest_start(query_request, release_request, cancel_request, state, request);
 }
 
 typedef void conversion_function(void *user, MPI_Datatype *type, void *count, void *file,
@@ -107,7 +105,6 @@ struct datarep {
     conversion_function *read, *write;
     void (*extent)(MPI_Datatype *type, MPI_Aint *extent, MPI_Aint *extra_state, int *error);
     MPI_Aint extra_state;
-    bool is_large;
 };
 
 /* Only recognised, never called. */
@@ -117,27 +114,38 @@ static void no_conversion(void)
 EXPORT_CALLBACK(no_conversion, "conversion_fn_null");
 EXPORT_CALLBACK(no_conversion, "conversion_fn_null_c");
 
-static int convert(struct datarep *datarep, conversion_function *function, void *user,
-                   MPI_Datatype type, MPI_Count count, void *file, MPI_Offset position)
+/* `count` points to whichever kind of integer the function takes. */
+static int convert(struct datarep *datarep, bool writes, void *user, MPI_Datatype type, void *count,
+                   void *file, MPI_Offset position)
 {
-    int error = MPI_SUCCESS, narrow_count = (int)count;
-    if (!datarep->is_large && narrow_count != count)
-        return MPI_ERR_VALUE_TOO_LARGE;
-    function(user, &type, datarep->is_large ? (void *)&count : &narrow_count, file, &position,
-             &datarep->extra_state, &error);
+    int error = MPI_SUCCESS;
+    conversion_function *function = writes ? datarep->write : datarep->read;
+    function(user, &type, count, file, &position, &datarep->extra_state, &error);
     return error;
 }
 
-static int convert_for_read(void *user, MPI_Datatype type, MPI_Count count, void *file,
-                            MPI_Offset position, void *state)
+static int convert_read(void *user, MPI_Datatype type, int count, void *file, MPI_Offset position,
+                        void *state)
 {
-    return convert(state, ((struct datarep *)state)->read, user, type, count, file, position);
+    return convert(state, false, user, type, &count, file, position);
 }
 
-static int convert_for_write(void *user, MPI_Datatype type, MPI_Count count, void *file,
-                             MPI_Offset position, void *state)
+static int convert_write(void *user, MPI_Datatype type, int count, void *file, MPI_Offset position,
+                         void *state)
 {
-    return convert(state, ((struct datarep *)state)->write, user, type, count, file, position);
+    return convert(state, true, user, type, &count, file, position);
+}
+
+static int convert_read_large(void *user, MPI_Datatype type, MPI_Count count, void *file,
+                              MPI_Offset position, void *state)
+{
+    return convert(state, false, user, type, &count, file, position);
+}
+
+static int convert_write_large(void *user, MPI_Datatype type, MPI_Count count, void *file,
+                               MPI_Offset position, void *state)
+{
+    return convert(state, true, user, type, &count, file, position);
 }
 
 static int extent_in_file(MPI_Datatype type, MPI_Aint *extent, void *state)
@@ -148,33 +156,41 @@ static int extent_in_file(MPI_Datatype type, MPI_Aint *extent, void *state)
     return error;
 }
 
+/* By name: a program that is not position-independent has an address of its own for each of the
+ * names of no_conversion. */
 static bool converts(void *function)
 {
-    /* A program that is not position-independent has its own address for the name. */
-    return function != (void *)no_conversion &&
-           function != dlsym(RTLD_DEFAULT, "mpi_conversion_fn_null_");
+    Dl_info symbol;
+    return !dladdr(function, &symbol) || symbol.dli_saddr != function ||
+           !strstr(symbol.dli_sname, "mpi_conversion_fn_null");
 }
 
-static int register_datarep(const char *name, struct datarep functions)
+static struct datarep *new_datarep(void *read, void *write, void *extent, MPI_Aint extra_state)
 {
     struct datarep *state = fortran_allocate(1, sizeof *state);
-    *state = functions;
-    int error = MPI_Register_datarep_c(name, converts(state->read) ? convert_for_read : NULL,
-                                       converts(state->write) ? convert_for_write : NULL,
-                                       extent_in_file, state);
-    if (error)
-        free(state);
-    return error;
+    *state = (struct datarep){read, write, extent, extra_state};
+    return state;
 }
 
 int fortran_register_datarep(const char *name, void *read, void *write, void *extent,
                              MPI_Aint extra_state)
 {
-    return register_datarep(name, (struct datarep){read, write, extent, extra_state, false});
+    struct datarep *state = new_datarep(read, write, extent, extra_state);
+    int error = MPI_Register_datarep(name, converts(read) ? convert_read : NULL,
+                                     converts(write) ? convert_write : NULL, extent_in_file, state);
+    if (error)
+        free(state);
+    return error;
 }
 
 int fortran_register_datarep_c(const char *name, void *read, void *write, void *extent,
                                MPI_Aint extra_state)
 {
-    return register_datarep(name, (struct datarep){read, write, extent, extra_state, true});
+    struct datarep *state = new_datarep(read, write, extent, extra_state);
+    int error =
+        MPI_Register_datarep_c(name, converts(read) ? convert_read_large : NULL,
+                               converts(write) ? convert_write_large : NULL, extent_in_file, state);
+    if (error)
+        free(state);
+    return error;
 }

@@ -63,7 +63,7 @@ static int leave(const char *function, enum object_kind kind, int handle, int er
 int MPIR_Fortran_create_keyval(const char *function, enum object_kind kind, bool is_narrow,
                                void *copy, void *delete, int *key, MPI_Aint extra_state)
 {
-    lock_acquire();
+    boundary_enter(function);
     return leave(function, OBJECT_COMM, 0,
                  keyval_create(kind, is_narrow ? &narrow : &wide, (attribute_function *)copy,
                                (attribute_function *)delete, (void *)extra_state, key));
@@ -72,7 +72,7 @@ int MPIR_Fortran_create_keyval(const char *function, enum object_kind kind, bool
 int MPIR_Fortran_set_attr(const char *function, enum object_kind kind, bool is_narrow, int handle,
                           int key, MPI_Aint value)
 {
-    lock_acquire();
+    boundary_enter(function);
     struct object *object = handle_find(kind, (uint32_t)handle);
     enum attribute_form form = is_narrow ? ATTRIBUTE_INTEGER : ATTRIBUTE_ADDRESS;
     return leave(function, kind, handle,
@@ -91,7 +91,7 @@ static int key_in_c(int key)
 int MPIR_Fortran_get_attr(const char *function, enum object_kind kind, bool is_narrow, int handle,
                           int key, void *value, int *flag)
 {
-    lock_acquire();
+    boundary_enter(function);
     struct object *object = handle_find(kind, (uint32_t)handle);
     struct attribute *attribute = NULL;
     int error = object ? attribute_find(object, key_in_c(key), &attribute)
@@ -104,9 +104,17 @@ int MPIR_Fortran_get_attr(const char *function, enum object_kind kind, bool is_n
     return leave(function, kind, handle, error);
 }
 
+bool MPIR_Fortran_is_datatype(MPI_Datatype type)
+{
+    lock_acquire();
+    bool is_valid = datatype_of(type) != NULL;
+    lock_release();
+    return is_valid;
+}
+
 int MPIR_Fortran_fail(const char *function, enum object_kind kind, int handle, int error,
                       const char *message)
 {
-    lock_acquire();
+    boundary_enter(function);
     return leave(function, kind, handle, error_raise(error, "%s", message));
 }

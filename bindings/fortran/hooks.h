@@ -12,6 +12,9 @@ int MPIR_Fortran_set_attr(const char *function, enum object_kind kind, bool is_n
 int MPIR_Fortran_get_attr(const char *function, enum object_kind kind, bool is_narrow, int handle,
                           int key, void *value, int *flag);
 
+/* Unlike the C functions, this raises no error for an invalid handle. */
+bool MPIR_Fortran_is_datatype(MPI_Datatype type);
+
 /* Raises an error on an object, and returns the code if its handler does. */
 int MPIR_Fortran_fail(const char *function, enum object_kind kind, int handle, int error,
                       const char *message);

@@ -71,16 +71,12 @@ void section_copy_out(const struct descriptor *section, void *copy, bool was_wri
     free(copy);
 }
 
-static bool report(struct site site, int error)
+static bool fail(struct site site, int error, const char *message)
 {
+    error = MPIR_Fortran_fail(site.function, site.kind, site.handle, error, message);
     if (site.ierror)
         *site.ierror = error;
     return false;
-}
-
-static bool fail(struct site site, int error, const char *message)
-{
-    return report(site, MPIR_Fortran_fail(site.function, site.kind, site.handle, error, message));
 }
 
 void section_refuse(struct site site)
@@ -127,12 +123,10 @@ static MPI_Datatype leading_items(const struct descriptor *section, MPI_Count co
 bool section_describe(const struct descriptor *section, MPI_Count count, MPI_Datatype type,
                       MPI_Datatype *whole, struct site site)
 {
-    if (count <= 0)
+    if (count <= 0 || !MPIR_Fortran_is_datatype(type))
         return true; /* the call itself judges these */
     MPI_Aint lower, extent, first_byte, reach, element = (MPI_Aint)section->element_bytes;
-    int error = PMPI_Type_get_extent(type, &lower, &extent);
-    if (error)
-        return report(site, error);
+    PMPI_Type_get_extent(type, &lower, &extent);
     PMPI_Type_get_true_extent(type, &first_byte, &reach);
     if (extent <= 0 || element % extent != 0 || first_byte < 0 || first_byte + reach > extent)
         return fail(site, MPI_ERR_TYPE,

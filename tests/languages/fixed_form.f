@@ -48,14 +48,19 @@
       call MPI_Type_extent(MPI_DOUBLE_PRECISION, extent, ierr)
       if (extent .ne. 8) stop 9
 
+      call MPI_Type_hindexed(2, (/1, 1/), (/-4, 12/), MPI_INTEGER, type,
+     &     ierr)
+      call MPI_Type_extent(type, extent, ierr)
+      if (extent .ne. 20) stop 10
+
       call MPI_Info_create(info, ierr)
       call MPI_Info_set(info, '  key ', ' a b  ', ierr)
       text = 'xxxxxxxx'
       length = 0
       call MPI_Info_get_string(info, 'key', length, text, flag, ierr)
-      if (length .ne. 3 .or. text .ne. 'xxxxxxxx') stop 10
+      if (length .ne. 3 .or. text .ne. 'xxxxxxxx') stop 11
       call MPI_Info_get_string(info, 'key', length, text, flag, ierr)
-      if (length .ne. 3 .or. text .ne. 'a b') stop 11
+      if (length .ne. 3 .or. text .ne. 'a b') stop 12
 
       call MPI_Get_library_version(version, length, ierr)
       if (rank .eq. 0) print '(a)', version(1:4)

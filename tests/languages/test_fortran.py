@@ -2,6 +2,7 @@
 
 import re
 
+from tests import support
 from tests.languages import clients
 from tests.languages.clients import HERE, MPICH
 from tests.support import PREFIX, TOP
@@ -23,6 +24,25 @@ class Fortran(clients.TestCase):
 
     def test_mpi_f08_module(self):
         self.check("module_f08.f90")
+
+    def test_callbacks(self):
+        self.check("callbacks.f90")
+
+    def test_callbacks_of_a_program_at_a_fixed_address(self):
+        self.check("callbacks.f90", "-fno-pie", "-no-pie")
+
+    def test_spawning(self):
+        self.check("spawning.f90")
+
+    def test_the_profile_counts_calls_that_bypass_the_c_functions(self):
+        program = self.build(PREFIX / "bin/mpifort", HERE / "attribute_loop.f90")
+        self.assertRegex(support.mpiexec("--profile", "-n", 1, program).stderr,
+                         r"MPI_Comm_get_attr +1000 ")
+
+    def test_names_of_mpichs_modules(self):
+        program = support.compiled("tests/languages/mpich_names.c", "-Wl,--no-as-needed",
+                                   f"-L{PREFIX}/lib", "-lmpifort")
+        self.assertIn("ok ", self.output(support.run(program)))
 
     def test_example(self):
         program = self.build(PREFIX / "bin/mpifort", TOP / "examples/gather_scatter.f90")

@@ -3,6 +3,10 @@
 #include <mpi.h>
 #include <stdio.h>
 
+int MPIX_Isend_enqueue(const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+                       MPI_Comm comm, MPI_Request *request);
+int MPIX_Irecv_enqueue(void *buf, int count, MPI_Datatype datatype, int source, int tag,
+                       MPI_Comm comm, MPI_Request *request);
 int MPIX_Waitall_enqueue(int count, MPI_Request *requests, MPI_Status *statuses);
 
 int main(void)
@@ -16,11 +20,15 @@ int main(void)
     MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
     MPI_Get_library_version(version, &length);
 #ifdef WITH_EXTENSIONS
-    int class;
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    MPI_Error_class(MPIX_Waitall_enqueue(0, NULL, NULL), &class);
-    if (class != MPI_ERR_UNSUPPORTED_OPERATION || MPI_UNWEIGHTED == MPI_WEIGHTS_EMPTY)
-        return 1;
+    int codes[] = {MPIX_Isend_enqueue(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, NULL),
+                   MPIX_Irecv_enqueue(NULL, 0, MPI_INT, 0, 0, MPI_COMM_SELF, NULL),
+                   MPIX_Waitall_enqueue(0, NULL, NULL)};
+    for (int i = 0, class; i < 3; i++) {
+        MPI_Error_class(codes[i], &class);
+        if (class != MPI_ERR_UNSUPPORTED_OPERATION || MPI_UNWEIGHTED == MPI_WEIGHTS_EMPTY)
+            return 1;
+    }
 #endif
     if (rank == 0)
         printf("%.4s %d %d\n", version, major, minor);

@@ -45,11 +45,23 @@ static inline int error_class_of(int code)
     return error_class;
 }
 
+static inline void check_cause(int code, int error_class, const char *words, const char *call,
+                               const char *file, int line)
+{
+    char text[MPI_MAX_ERROR_STRING];
+    check_equal(error_class_of(code), error_class, call, file, line);
+    MPI_Error_string(code, text, &(int){0});
+    check_equal(strstr(text, words) != NULL, true, text, file, line);
+}
+
 #define CHECK_EQUAL(actual, expected)                                                              \
     check_equal((long long)(actual), (long long)(expected), #actual, __FILE__, __LINE__)
 #define CHECK(condition) check_equal(!!(condition), 1, #condition, __FILE__, __LINE__)
 #define CHECK_ERROR(call, expected)                                                                \
     check_equal(error_class_of(call), expected, #call, __FILE__, __LINE__)
+/* The error's message must also have these words. */
+#define CHECK_CAUSE(call, expected, words)                                                         \
+    check_cause(call, expected, words, #call, __FILE__, __LINE__)
 
 /* Leaves the test, on all ranks alike. */
 #define SKIP_IF(condition, reason)                                                                 \
