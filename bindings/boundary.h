@@ -92,14 +92,6 @@ ALWAYS_INLINE int check_count(int64_t count, const char *name)
     return MPI_SUCCESS;
 }
 
-ALWAYS_INLINE int check_fits_int(int64_t value, const char *name)
-{
-    if (unlikely(value > INT_MAX))
-        return error_raise(MPI_ERR_VALUE_TOO_LARGE, "%s would be %" PRId64 "; use the _c form",
-                           name, value);
-    return MPI_SUCCESS;
-}
-
 ALWAYS_INLINE int narrow_or_undefined(int64_t value)
 {
     return value < INT_MIN || value > INT_MAX ? MPI_UNDEFINED : (int)value;

@@ -83,11 +83,7 @@ int comm_idup_with_info(struct comm *comm, struct info *hints, struct comm **cop
 {
     TRY(make_copy(comm, hints, CONTEXT_PENDING, copy));
     struct request *agreement;
-    int error = coll_agree_context(comm, &(*copy)->context, COLL_NONBLOCKING(&agreement));
-    if (error) {
-        comm_free(copy);
-        return error;
-    }
+    TRY(coll_agree_context(comm, &(*copy)->context, COLL_NONBLOCKING(&agreement)));
     struct duplication *duplication = memory_allocate(sizeof *duplication);
     *request = request_create(&duplication_class, &comm->object, duplication);
     *duplication = (struct duplication){.copy = *copy, .agreement = agreement, .request = *request};

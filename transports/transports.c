@@ -151,8 +151,7 @@ void transports_check_caller(const struct peer *peer, const struct transport *tr
 
 bool transports_yield_to(const struct peer *peer)
 {
-    struct process_id own = peer_own_id();
-    return memcmp(&peer->id, &own, sizeof own) < 0;
+    return process_id_precedes(peer->id, peer_own_id());
 }
 
 static struct endpoint *connect_by_card(struct peer *peer)

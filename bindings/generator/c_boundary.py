@@ -81,8 +81,6 @@ class Boundary:
         store = f"*{name} = {name}_;"
         if value_type(parameter, self.function) == "int":
             store = f"*{name} = narrow_or_undefined({name}_);"
-            if is_inout:
-                self.values_out.append(f'REQUIRE(check_fits_int({name}_, "{name}"));')
         self.values_out.append(store if parameter.checked else f"if ({name}) {store}")
 
     def argument(self, parameter: Parameter) -> str:

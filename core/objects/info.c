@@ -45,6 +45,14 @@ struct info *info_new(void)
     return info;
 }
 
+int info_find_hints(MPI_Info handle, struct info **hints)
+{
+    *hints = handle_find(OBJECT_INFO, HANDLE_BITS(handle));
+    if (!*hints && handle != MPI_INFO_NULL)
+        return handle_error(OBJECT_INFO, HANDLE_BITS(handle), "info");
+    return MPI_SUCCESS;
+}
+
 static struct info_entry *find_entry(const struct info *info, const char *key)
 {
     for (int i = 0; info && i < info->count; i++)

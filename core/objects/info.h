@@ -19,6 +19,9 @@ extern HIDDEN struct info info_environment;
 struct info *info_new(void);
 struct info *info_new_hidden(void);
 
+/* For hints that count only at a root, and so are not checked by the boundary. */
+int info_find_hints(MPI_Info handle, struct info **hints);
+
 /* The value of a key, or NULL. `info` may be NULL, as it is for MPI_INFO_NULL. */
 const char *info_lookup(const struct info *info, const char *key);
 

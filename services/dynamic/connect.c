@@ -32,28 +32,35 @@ static int call_at(const char *port, struct info *hints, int *fd)
     return port_call(port, seconds, fd);
 }
 
-static int meet_at_port(int (*reach)(const char *port, struct info *hints, int *fd),
-                        const char *port, struct info *hints, int root, struct comm *comm,
-                        struct comm **created)
+typedef int port_reacher(const char *port, struct info *hints, int *fd);
+
+static int reach_as_root(port_reacher *reach, const char *port, MPI_Info handle, int *fd)
+{
+    struct info *hints;
+    TRY(info_find_hints(handle, &hints));
+    if (!port)
+        return error_raise(MPI_ERR_PORT, "port_name is a null pointer");
+    return reach(port, hints, fd);
+}
+
+static int meet_at_port(port_reacher *reach, const char *port, MPI_Info hints, int root,
+                        struct comm *comm, struct comm **created)
 {
     TRY(meeting_check_rank(comm->group, root, "root", MPI_ERR_ROOT));
     struct wire wire = wire_over(-1, MPI_ERR_PORT);
-    int error = MPI_SUCCESS;
-    if (comm->rank == root)
-        error = port ? reach(port, hints, &wire.fd)
-                     : error_raise(MPI_ERR_PORT, "port_name is a null pointer");
+    int error = comm->rank == root ? reach_as_root(reach, port, hints, &wire.fd) : MPI_SUCCESS;
     struct meeting meeting = meeting_over_wire(comm, root, &wire, error);
     meeting.tether = wire.fd;
     return meeting_hold(meeting, created);
 }
 
-int comm_accept(const char *port, struct info *hints, int root, struct comm *comm,
+int comm_accept(const char *port, MPI_Info hints, int root, struct comm *comm,
                 struct comm **created)
 {
     return meet_at_port(accept_at, port, hints, root, comm, created);
 }
 
-int comm_connect(const char *port, struct info *hints, int root, struct comm *comm,
+int comm_connect(const char *port, MPI_Info hints, int root, struct comm *comm,
                  struct comm **created)
 {
     return meet_at_port(call_at, port, hints, root, comm, created);

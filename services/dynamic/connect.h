@@ -3,9 +3,9 @@
 
 #include "services/dynamic/wire.h"
 
-int comm_accept(const char *port, struct info *hints, int root, struct comm *comm,
+int comm_accept(const char *port, MPI_Info hints, int root, struct comm *comm,
                 struct comm **created);
-int comm_connect(const char *port, struct info *hints, int root, struct comm *comm,
+int comm_connect(const char *port, MPI_Info hints, int root, struct comm *comm,
                  struct comm **created);
 int comm_join(int fd, struct comm **created);
 

@@ -97,9 +97,8 @@ static int choose_soft_count(const char *soft, int most, int *count)
 static int add_program(struct word_list *words, const struct order *order, int index,
                        struct share *share)
 {
-    const struct info *hints = handle_find(OBJECT_INFO, HANDLE_BITS(order->hints[index]));
-    if (!hints && order->hints[index] != MPI_INFO_NULL)
-        return handle_error(OBJECT_INFO, HANDLE_BITS(order->hints[index]), "info");
+    struct info *hints;
+    TRY(info_find_hints(order->hints[index], &hints));
     if (!order->commands[index])
         return error_raise(MPI_ERR_ARG, "the command is a null pointer");
     share->started = share->asked;
@@ -220,11 +219,10 @@ static int spawn(const struct order *order, int root, struct comm *comm, struct 
     return error;
 }
 
-int comm_spawn(const char *command, char **argv, int maxprocs, struct info *hints, int root,
+int comm_spawn(const char *command, char **argv, int maxprocs, MPI_Info hints, int root,
                struct comm *comm, struct comm **children, int *codes)
 {
-    MPI_Info handle = hints ? HANDLE_AS(MPI_Info, hints->object.handle) : MPI_INFO_NULL;
-    struct order order = {1, (char *[]){(char *)command}, &argv, &maxprocs, &handle};
+    struct order order = {1, (char *[]){(char *)command}, &argv, &maxprocs, &hints};
     return spawn(&order, root, comm, children, codes);
 }
 

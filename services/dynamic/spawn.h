@@ -3,7 +3,7 @@
 
 #include "services/communicators.h"
 
-int comm_spawn(const char *command, char **argv, int maxprocs, struct info *hints, int root,
+int comm_spawn(const char *command, char **argv, int maxprocs, MPI_Info hints, int root,
                struct comm *comm, struct comm **children, int *codes);
 int comm_spawn_multiple(int count, char **commands, char ***argvs, const int *maxprocs,
                         const MPI_Info *hints, int root, struct comm *comm, struct comm **children,

@@ -3,7 +3,6 @@
 
 #include "core/base/clock.h"
 #include "core/base/helper.h"
-#include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/p2p/progress.h"
 
@@ -27,12 +26,13 @@ bool wire_await(struct pollfd *waits, int count, int64_t deadline)
 {
     if (poll(waits, count, 0) > 0)
         return true;
+    int set = epoll_create1(EPOLL_CLOEXEC);
+    if (set < 0)
+        return false;
     struct watch *watch = memory_allocate(sizeof *watch);
-    *watch = (struct watch){epoll_create1(EPOLL_CLOEXEC), wake_waiter};
-    if (watch->fd < 0)
-        log_fatal("cannot wait for another job: %m (see ulimit -n)");
+    *watch = (struct watch){set, wake_waiter};
     for (int i = 0; i < count; i++)
-        epoll_ctl(watch->fd, EPOLL_CTL_ADD, waits[i].fd,
+        epoll_ctl(set, EPOLL_CTL_ADD, waits[i].fd,
                   &(struct epoll_event){.events = (uint32_t)waits[i].events});
     helper_watch(watch, EPOLLIN | EPOLLONESHOT);
     struct waiter waiter = {.describe = describe_wait, .external = true};
@@ -40,8 +40,9 @@ bool wire_await(struct pollfd *waits, int count, int64_t deadline)
     while (!(is_ready = poll(waits, count, 0) > 0) && clock_nanoseconds() < deadline)
         progress_wait(&waiter);
     helper_unwatch(watch);
-    close(watch->fd);
+    close(set);
     helper_free_later(watch);
+    errno = ETIMEDOUT;
     return is_ready;
 }
 
@@ -65,10 +66,8 @@ bool wire_exchange(int fd, struct block out, struct block in, int64_t deadline)
         short events = (short)((out.bytes ? POLLOUT : 0) | (in.bytes ? POLLIN : 0));
         if (!events)
             return true;
-        if (!wire_await(&(struct pollfd){.fd = fd, .events = events}, 1, deadline)) {
-            errno = ETIMEDOUT;
+        if (!wire_await(&(struct pollfd){.fd = fd, .events = events}, 1, deadline))
             return false;
-        }
     }
 }
 

@@ -6,7 +6,8 @@
 
 #include <poll.h>
 
-/* Waits for an event, as poll does, or until a time of clock_nanoseconds. Returns false then. */
+/* Waits for an event, as poll does, or until a time of clock_nanoseconds. Without an event it
+ * returns false with errno set. */
 bool wire_await(struct pollfd *waits, int count, int64_t deadline);
 
 /* Sends and receives, both at once and exactly this much. Returns false with errno set. */

@@ -94,8 +94,10 @@ int storage_open(struct storage *storage, int flags)
     if (fstat(storage->fd, &status) == 0 && S_ISDIR(status.st_mode))
         return check(storage, "open", -EISDIR);
     char *directory = storage->name[0] == '/' ? NULL : get_current_dir_name();
-    if (directory && asprintf(&storage->absolute_name, "%s/%s", directory, storage->name) < 0)
-        storage->absolute_name = NULL;
+    if (directory) {
+        storage->absolute_name = memory_allocate(strlen(directory) + strlen(storage->name) + 2);
+        sprintf(storage->absolute_name, "%s/%s", directory, storage->name);
+    }
     free(directory);
     return MPI_SUCCESS;
 }

@@ -224,8 +224,6 @@ int access_rget_accumulate(const void *origin, int64_t origin_count, struct data
     struct access access = {
         .result = {result, result_count, result_type}, .target = {NULL, count, type}, .op = op};
     bool writes = op->operation != OPERATION_NO_OP;
-    if (!origin_type && origin_count == 0)
-        origin_type = datatype_byte; /* as the boundary allows for any empty buffer */
     if (writes)
         TRY(buffer_check(origin, origin_count, origin_type, "origin_addr"));
     if (result_count == count && result_type == type &&

@@ -125,15 +125,6 @@ void epoch_lock_claim_for(struct window *window, struct peer *origin, uint64_t t
     epoch_lock_grant_claims(window);
 }
 
-void epoch_lock_drop_claims(struct window *window)
-{
-    for (struct claim *claim = TAILQ_FIRST(&window->claims), *next; claim; claim = next) {
-        next = TAILQ_NEXT(claim, link);
-        free(claim);
-        progress_end_operation();
-    }
-}
-
 void epoch_lock_take(struct window *window, struct target *target, enum lock_mode mode)
 {
     struct epoch_lock *lock = &target->control->lock;

@@ -11,4 +11,3 @@ void epoch_lock_release(struct window *window, struct target *neighbour, enum lo
 void epoch_lock_claim_for(struct window *window, struct peer *origin, uint64_t token,
                           enum lock_mode mode);
 void epoch_lock_grant_claims(struct window *window);
-void epoch_lock_drop_claims(struct window *window);

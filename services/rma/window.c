@@ -6,7 +6,6 @@
 #include "core/objects/attribute.h"
 #include "services/communicators.h"
 #include "services/rma/active.h"
-#include "services/rma/epoch_lock.h"
 #include "services/rma/layout.h"
 #include "services/rma/rdma.h"
 #include "services/rma/serve.h"
@@ -46,7 +45,6 @@ static void destroy_window(struct object *object)
     withdraw_memory(window);
     if (--window_count == 0)
         rdma_tear_down();
-    epoch_lock_drop_claims(window);
     layout_release(window);
     object_release(&window->hints->object);
     object_release(&window->comm->object);

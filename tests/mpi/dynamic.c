@@ -149,6 +149,23 @@ static void interleave_in_a_file(MPI_Comm comm, int own, int count)
     MPI_Type_free(&spaced);
 }
 
+static void split_by_host(MPI_Comm comm, int count)
+{
+    char own[MPI_MAX_PROCESSOR_NAME] = "";
+    char(*hosts)[sizeof own] = calloc(count, sizeof own);
+    MPI_Get_processor_name(own, &(int){0});
+    MPI_Allgather(own, sizeof own, MPI_CHAR, hosts, sizeof own, MPI_CHAR, comm);
+    int expected = 0;
+    for (int other = 0; other < count; other++)
+        expected += strcmp(hosts[other], own) == 0;
+    free(hosts);
+    MPI_Comm node;
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &count);
+    CHECK_EQUAL(count, expected);
+    MPI_Comm_free(&node);
+}
+
 static void share_memory_and_a_file(MPI_Comm inter, bool high)
 {
     MPI_Comm merged;
@@ -157,6 +174,7 @@ static void share_memory_and_a_file(MPI_Comm inter, bool high)
     MPI_Intercomm_merge(inter, high, &merged);
     MPI_Comm_rank(merged, &own);
     MPI_Comm_size(merged, &count);
+    split_by_host(merged, count);
     count_in_a_window(merged, own, count);
     interleave_in_a_file(merged, own, count);
     MPI_Comm_free(&merged);
@@ -230,12 +248,9 @@ static void check_refusal(const char *command, const char *key, const char *valu
     int codes[2] = {0};
     int error =
         MPI_Comm_spawn(command, MPI_ARGV_NULL, 2, hints, 0, MPI_COMM_WORLD, &children, codes);
-    CHECK_ERROR(error, class);
+    CHECK_CAUSE(error, class, cause);
     CHECK_ERROR(codes[1], MPI_ERR_SPAWN);
     CHECK(children == MPI_COMM_NULL);
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(error, text, &(int){0});
-    CHECK(strstr(text, cause));
     MPI_Info_free(&hints);
 }
 
@@ -249,6 +264,8 @@ static void a_failed_spawn_tells_every_rank_why(void)
     check_refusal(program, "host", "-x;", MPI_ERR_SPAWN, "is not a host name");
     check_refusal(program, "soft", "3:9", MPI_ERR_SPAWN, "allows no count");
     check_refusal(program, "soft", "1:x", MPI_ERR_INFO_VALUE, "takes a list");
+    check_refusal(program, "soft", "0", MPI_ERR_SPAWN, "leaves no process to start");
+    check_refusal(NULL, "file", "ignored", MPI_ERR_ARG, "the command is a null pointer");
 }
 
 static void ranks_of_one_job_meet_at_a_port(void)
@@ -280,6 +297,9 @@ static void a_port_that_does_not_answer_is_an_error(void)
     CHECK_ERROR(MPI_Comm_connect(port, hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
     CHECK_ERROR(MPI_Comm_connect("tern:", hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
     CHECK_ERROR(MPI_Comm_connect(port, hints, size, MPI_COMM_WORLD, &inter), MPI_ERR_ROOT);
+    MPI_Info_set(hints, "timeout", "soon");
+    CHECK_CAUSE(MPI_Comm_connect(port, hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_INFO_VALUE,
+                "whole seconds");
     CHECK_ERROR(MPI_Close_port(port), MPI_SUCCESS);
     CHECK_ERROR(MPI_Close_port(port), MPI_ERR_PORT);
     CHECK_ERROR(MPI_Comm_accept(port, hints, 0, MPI_COMM_WORLD, &inter), MPI_ERR_PORT);
@@ -330,6 +350,57 @@ static void two_jobs_join_over_a_socket(void)
     MPI_Info_free(&hints);
 }
 
+static int spawn_programs(int count, const int *maxprocs, MPI_Info hints)
+{
+    return MPI_Comm_spawn_multiple(count, (char *[]){program}, MPI_ARGVS_NULL, maxprocs, &hints, 0,
+                                   MPI_COMM_WORLD, &(MPI_Comm){0}, MPI_ERRCODES_IGNORE);
+}
+
+static void impossible_orders_are_refused_on_every_rank(void)
+{
+    expect_errors();
+    MPI_Info hints;
+    MPI_Info_create(&hints);
+    MPI_Info stale = hints;
+    MPI_Info_free(&hints);
+    CHECK_CAUSE(spawn_programs(0, (int[]){1}, MPI_INFO_NULL), MPI_ERR_ARG, "count is 0");
+    CHECK_CAUSE(spawn_programs(1, NULL, MPI_INFO_NULL), MPI_ERR_ARG, "null pointer");
+    CHECK_CAUSE(spawn_programs(1, (int[]){-1}, MPI_INFO_NULL), MPI_ERR_ARG, "maxprocs is -1");
+    CHECK_CAUSE(spawn_programs(1, (int[]){1}, stale), MPI_ERR_INFO, "has been freed");
+    CHECK_ERROR(MPI_Comm_spawn(program, MPI_ARGV_NULL, 1, stale, 0, MPI_COMM_WORLD, &(MPI_Comm){0},
+                               MPI_ERRCODES_IGNORE),
+                MPI_ERR_INFO);
+    CHECK_ERROR(MPI_Comm_connect("port", stale, 0, MPI_COMM_WORLD, &(MPI_Comm){0}), MPI_ERR_INFO);
+    CHECK_ERROR(MPI_Comm_accept(NULL, MPI_INFO_NULL, 0, MPI_COMM_WORLD, &(MPI_Comm){0}),
+                MPI_ERR_PORT);
+    CHECK_CAUSE(MPI_Comm_disconnect(&(MPI_Comm){MPI_COMM_WORLD}), MPI_ERR_COMM, "cannot be freed");
+}
+
+/* The other end says this much, and then nothing more. */
+static int join_one_who_says(const void *words, size_t bytes)
+{
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    CHECK(write(ends[1], words, bytes) == (ssize_t)bytes && shutdown(ends[1], SHUT_WR) == 0);
+    int error = MPI_Comm_join(ends[0], &(MPI_Comm){0});
+    close(ends[0]);
+    close(ends[1]);
+    return error;
+}
+
+static void a_join_needs_a_partner_that_joins(void)
+{
+    expect_errors();
+    const char unread[] = "what the program should have read";
+    const struct {
+        char protocol[8];
+        int64_t bytes;
+    } header_alone = {"tern 1", 32};
+    CHECK_CAUSE(join_one_who_says("", 0), MPI_ERR_ARG, "cannot talk to the other job");
+    CHECK_CAUSE(join_one_who_says(unread, sizeof unread), MPI_ERR_ARG, "data that was not read");
+    CHECK_CAUSE(join_one_who_says(&header_alone, sizeof header_alone), MPI_ERR_ARG, "cannot talk");
+}
+
 static int be_child(char **words)
 {
     MPI_Comm parent;
@@ -369,6 +440,8 @@ int main(int argc, char **argv)
         TEST(ranks_of_one_job_meet_at_a_port),
         TEST(a_port_that_does_not_answer_is_an_error),
         TEST(two_jobs_join_over_a_socket),
+        TEST(impossible_orders_are_refused_on_every_rank),
+        TEST(a_join_needs_a_partner_that_joins),
     };
     return run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
 }
