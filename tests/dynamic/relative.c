@@ -109,6 +109,8 @@ int main(int argc, char **argv)
             program = *words++;
         } else if (is(step, "port")) {
             snprintf(port, sizeof port, "%s", *words++);
+        } else if (is(step, "remove")) {
+            unlink(*words++);
         } else if (is(step, "say")) {
             puts(*words++);
         } else if (is(step, "pid")) {

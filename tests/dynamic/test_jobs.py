@@ -2,6 +2,7 @@
 
 import re
 import socket
+import struct
 import subprocess
 from pathlib import Path
 
@@ -189,6 +190,18 @@ class SeparateJobs(support.TestCase):
             wrong = port.replace(fields[1], f"{int(fields[1], 16) ^ 1:016x}")
             self.assert_fails(self.call("port", wrong, "connect"), 1, "its name is wrong")
             self.assertEqual(self.output(self.call("port", port, "connect", "sum")), "met 2\n")
+        self.assertEqual(server.wait(), 0)
+
+    def test_a_port_outlasts_callers_that_give_up_or_stay_silent(self):
+        server, port = self.serve("accept sum")
+        fields = port.split("/")[0].split(":")
+        address = "127.0.0.1", int(fields[4])
+        silent = [self.enterContext(socket.create_connection(address, 10)) for _ in range(65)]
+        self.assertEqual(silent[0].recv(1), b"", "the longest silent makes room")
+        with socket.create_connection(address, 10) as quitter:
+            quitter.sendall(struct.pack("Q", int(fields[1], 16)))
+            self.assertEqual(quitter.recv(8), struct.pack("Q", int(fields[2], 16)))
+        self.assertEqual(self.output(self.call("port", port, "connect", "sum")), "met 2\n")
         self.assertEqual(server.wait(), 0)
 
     def test_a_setting_limits_the_wait_to_be_accepted(self):

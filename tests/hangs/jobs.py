@@ -28,10 +28,10 @@ class TestCase(support.TestCase):
         cls.folder = cls.enterClassContext(tempfile.TemporaryDirectory())
 
     @classmethod
-    def start(cls, name, *command, **settings):
+    def start(cls, name, *command, stdin=subprocess.DEVNULL, **settings):
         job = cls.jobs[name] = cls.enterClassContext(subprocess.Popen(
             map(str, command), env=os.environ | settings, cwd=cls.folder, text=True,
-            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+            stdin=stdin, stdout=subprocess.PIPE, stderr=subprocess.PIPE))
         job.errors = functools.cache(job.stderr.read)
         cls.addClassCleanup(job.terminate)
         return job

@@ -191,6 +191,70 @@ static void wait_in_every_way(void)
     MPI_Wait(requests, MPI_STATUS_IGNORE);
 }
 
+static void *await_the_release(void *unused)
+{
+    MPI_Recv(NULL, 0, MPI_BYTE, 0, 9, WORLD, MPI_STATUS_IGNORE);
+    return unused;
+}
+
+/* Rank 1 lets five messages lie while two of its threads wait, and takes them in the end. */
+static void leave_messages_lying(void)
+{
+    MPI_Request broadcast;
+    if (rank == 0) {
+        MPI_Ibcast(data, 2, MPI_BYTE, 0, WORLD, &broadcast);
+        for (int tag = 1; tag <= 4; tag++)
+            MPI_Send(data, tag, MPI_BYTE, 1, tag, WORLD);
+        sleep(LONGER_THAN_A_PROOF);
+        for (int thread = 0; thread < 2; thread++)
+            MPI_Send(NULL, 0, MPI_BYTE, 1, 9, WORLD);
+    } else {
+        pthread_t thread;
+        MPI_Probe(0, 4, WORLD, MPI_STATUS_IGNORE);
+        pthread_create(&thread, NULL, await_the_release, NULL);
+        await_the_release(NULL);
+        pthread_join(thread, NULL);
+        for (int tag = 1; tag <= 4; tag++)
+            MPI_Recv(data, tag, MPI_BYTE, 0, tag, WORLD, MPI_STATUS_IGNORE);
+        MPI_Ibcast(data, 2, MPI_BYTE, 0, WORLD, &broadcast);
+    }
+    MPI_Wait(&broadcast, MPI_STATUS_IGNORE);
+}
+
+/* Rank 1's access needs rank 0, and so does the call that has to wait for it. */
+static void sync_behind_an_access(void)
+{
+    MPI_File file;
+    MPI_Request request;
+    MPI_File_open(WORLD, "synced", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    if (rank == 0)
+        sleep(LONGER_THAN_A_PROOF);
+    MPI_File_iwrite_all(file, data, 1, MPI_BYTE, &request);
+    MPI_File_sync(file);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
+/* The test stops rank 1, and then gives rank 0 a line to read. */
+static void get_from_a_stopped_rank(void)
+{
+    MPI_Win window;
+    MPI_Request request;
+    MPI_Win_create(data, 1, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+    MPI_Get(data + 1, 1, MPI_BYTE, 1, 0, 1, MPI_BYTE, window);
+    MPI_Win_flush_all(window);
+    MPI_Barrier(WORLD);
+    if (rank == 1)
+        printf("%d\n", getpid());
+    if (rank == 0 && getchar() != EOF) {
+        MPI_Rget(data + 1, 1, MPI_BYTE, 1, 0, 1, MPI_BYTE, window, &request);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Win_unlock_all(window);
+    MPI_Win_free(&window);
+}
+
 static void overfill_a_buffer(void)
 {
     if (rank == 0)
@@ -227,6 +291,9 @@ int main(int argc, char **argv)
         {"connect", await_a_server},
         {"file", await_a_file},
         {"generalized", await_a_generalized_request},
+        {"lying", leave_messages_lying},
+        {"sync", sync_behind_an_access},
+        {"get", get_from_a_stopped_rank},
         {"overfill", overfill_a_buffer},
         {"crash", crash},
     };

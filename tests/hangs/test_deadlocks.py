@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -186,6 +187,49 @@ class Silence(jobs.TestCase):
         os.kill(pid, signal.SIGCONT)
         job.stderr.readline()
         self.assertIn("rank 0: computing", job.stderr.readline())
+
+
+class Stalls(jobs.TestCase):
+    """What a rank says of a long wait that then ends well."""
+
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        settings = {"TERN_STALL_SECONDS": "1", "TERN_TRANSPORTS": "tcp"}
+        cls.start("sync", *mpiexec("-n", 2, *stuck("sync")), **settings)
+        cls.start("get", *mpiexec("-n", 2, *stuck("get")), stdin=subprocess.PIPE, **settings)
+        library = f"{cls.folder}/libstuck.so"
+        for arguments in (["-shared", "-fPIC", "-D_GNU_SOURCE", support.TOP / "tests/hangs/stuck.c",
+                           "-o", library], [library, "-o", f"{cls.folder}/stuck"]):
+            support.run(support.PREFIX / "bin/mpicc", *arguments, check=True)
+        cls.lying = cls.start("lying", *mpiexec("-n", 2, "./stuck", "lying"), **settings)
+        cls.first_line = cls.lying.stderr.readline()
+        cls.lying.send_signal(signal.SIGQUIT)
+
+    def test_the_first_messages_that_lie_unreceived_are_named(self):
+        self.assertRegex(self.first_line,
+                         ";has not received 2 bytes from rank 0, sent by a collective call.*"
+                         ";has not received 1 bytes from rank 0, tag 1.*;and 2 more messages")
+
+    def test_each_thread_is_shown_with_a_caller_in_a_shared_library(self):
+        report = self.report("lying", 0)
+        self.assertIn("also, in MPI_Recv, waits for a message from rank 0, tag 9", report)
+        self.assertRegex(report, "in MPI_Recv, called from await_the_release")
+
+    def test_a_wait_without_a_description(self):
+        self.assertIn("MPI_File_sync still waits for other ranks", self.report("sync", 0))
+
+    def test_a_one_sided_request(self):
+        job = self.jobs["get"]
+        target = int(job.stdout.readline())
+        os.kill(target, signal.SIGSTOP)
+        self.assert_soon(lambda: is_stopped(target), 10, "the rank has not stopped")
+        print(file=job.stdin, flush=True)
+        self.assertTrue(any("a one-sided operation on rank 1" in line for line in job.stderr))
+        job.send_signal(signal.SIGQUIT)
+        self.assertTrue(any("the transport has not finished" in line for line in job.stderr))
+        os.kill(target, signal.SIGCONT)
+        self.report("get", 0)
 
 
 class Crashes(jobs.TestCase):

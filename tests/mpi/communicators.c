@@ -222,6 +222,13 @@ static void bad_arguments_give_their_classes(void)
     CHECK_ERROR(MPI_Group_incl(world, 1, &size, &group), MPI_ERR_RANK);
     CHECK_ERROR(MPI_Group_excl(world, 2, (int[]){0, 0}, &group), MPI_ERR_RANK);
     CHECK_ERROR(MPI_Group_range_incl(world, 1, (int[][3]){{0, 0, 0}}, &group), MPI_ERR_ARG);
+    CHECK_CAUSE(MPI_Group_range_incl(world, 1, NULL, &group), MPI_ERR_ARG, "ranges is a null");
+    CHECK_ERROR(MPI_Intercomm_create(MPI_COMM_WORLD, 0, MPI_COMM_WORLD, 0, -1, &comm), MPI_ERR_TAG);
+    char long_tag[MPI_MAX_STRINGTAG_LEN + 2] = "";
+    memset(long_tag, 'x', sizeof long_tag - 1);
+    CHECK_CAUSE(
+        MPI_Comm_create_from_group(world, long_tag, MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm),
+        MPI_ERR_ARG, "stringtag is longer");
     MPI_Comm_dup(MPI_COMM_WORLD, &comm);
     MPI_Comm stale = comm;
     MPI_Comm_free(&comm);
@@ -252,6 +259,12 @@ static void hints_are_kept_but_not_copied(void)
     MPI_Comm_free(&comm);
 }
 
+static int join(MPI_Group local, MPI_Group remote)
+{
+    return MPI_Intercomm_create_from_groups(local, 0, remote, 0, "sides", MPI_INFO_NULL,
+                                            MPI_ERRORS_RETURN, &(MPI_Comm){0});
+}
+
 static void two_groups_form_an_intercommunicator(void)
 {
     SKIP_IF(size < 2, "needs two ranks");
@@ -269,11 +282,19 @@ static void two_groups_form_an_intercommunicator(void)
     CHECK(answer);
     MPI_Comm_compare(inter, MPI_COMM_WORLD, &answer);
     CHECK_EQUAL(answer, MPI_UNEQUAL);
+    MPI_Comm_compare(inter, inter, &answer);
+    CHECK_EQUAL(answer, MPI_IDENT);
     MPI_Comm_create(inter, sides[rank > 0], &narrowed);
     MPI_Allreduce(&(int){1}, &answer, 1, MPI_INT, MPI_SUM, narrowed);
     CHECK_EQUAL(answer, rank == 0 ? size - 1 : 1);
     CHECK_ERROR(MPI_Comm_create(inter, all, &(MPI_Comm){0}), MPI_ERR_GROUP);
     CHECK_ERROR(MPI_Scan(&rank, &answer, 1, MPI_INT, MPI_SUM, inter), MPI_ERR_COMM);
+    CHECK_CAUSE(MPI_Comm_create_group(inter, all, 0, &(MPI_Comm){0}), MPI_ERR_COMM,
+                "must not be an intercommunicator");
+    CHECK_ERROR(
+        MPI_Comm_split_type(inter, MPI_COMM_TYPE_HW_UNGUIDED, 0, MPI_INFO_NULL, &(MPI_Comm){0}),
+        MPI_ERR_COMM);
+    CHECK_CAUSE(join(sides[rank == 0], sides[rank > 0]), MPI_ERR_GROUP, "not in local_group");
     expect_errors();
     CHECK_ERROR(MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_NULL, 0, 0, &(MPI_Comm){0}),
                 MPI_ERR_COMM);
@@ -284,10 +305,75 @@ static void two_groups_form_an_intercommunicator(void)
     MPI_Group_free(&all);
 }
 
+/* Rank 2 is in both, and so calls twice. */
+static void groups_that_overlap_form_no_intercommunicator(void)
+{
+    SKIP_IF(size < 3, "needs three ranks");
+    MPI_Group world = group_of(MPI_COMM_WORLD);
+    MPI_Group sides[2];
+    for (int side = 0; side < 2; side++)
+        MPI_Group_incl(world, 2, (int[]){side, 2}, &sides[side]);
+    for (int side = 0; side < 2; side++) {
+        if (rank == side || rank == 2)
+            CHECK_CAUSE(join(sides[side], sides[!side]), MPI_ERR_COMM, "in the local one too");
+    }
+    MPI_Group_free(&sides[0]);
+    MPI_Group_free(&sides[1]);
+    MPI_Group_free(&world);
+}
+
+/* Rank 0 starts only when the others have both copies under way. */
+static void two_copies_under_way_stay_apart(void)
+{
+    MPI_Comm gate;
+    MPI_Comm copies[2];
+    MPI_Request requests[2];
+    MPI_Comm_dup(MPI_COMM_WORLD, &gate);
+    if (rank == 0)
+        MPI_Barrier(gate);
+    for (int i = 0; i < 2; i++)
+        MPI_Comm_idup(MPI_COMM_WORLD, &copies[i], &requests[i]);
+    if (rank > 0)
+        MPI_Barrier(gate);
+    MPI_Waitall(2, requests, (MPI_Status[2]){0});
+    const int numbers[] = {0, 1};
+    for (int i = 0; i < 2; i++)
+        MPI_Isend(&numbers[i], 1, MPI_INT, (rank + 1) % size, 0, copies[i], &requests[i]);
+    for (int i = 1; i >= 0; i--) {
+        int number;
+        MPI_Recv(&number, 1, MPI_INT, MPI_ANY_SOURCE, 0, copies[i], MPI_STATUS_IGNORE);
+        CHECK_EQUAL(number, i);
+        MPI_Comm_free(&copies[i]);
+    }
+    MPI_Waitall(2, requests, (MPI_Status[2]){0});
+    MPI_Comm_free(&gate);
+}
+
+static void freeing_a_communicator_gives_its_buffer_back(void)
+{
+    enum {
+        BYTES = 100 * 1000
+    };
+    static char buffer[BYTES + MPI_BSEND_OVERHEAD], sent[BYTES], received[BYTES];
+    MPI_Comm comm;
+    MPI_Request request;
+    memset(sent, 'm', BYTES);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_attach_buffer(comm, buffer, sizeof buffer);
+    MPI_Irecv(received, BYTES, MPI_CHAR, MPI_ANY_SOURCE, 0, comm, &request);
+    MPI_Bsend(sent, BYTES, MPI_CHAR, (rank + 1) % size, 0, comm);
+    MPI_Comm_free(&comm);
+    memset(buffer, 0, sizeof buffer);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK(memcmp(sent, received, BYTES) == 0);
+}
+
 RUN_TESTS(TEST(group_operations_equal_those_on_lists), TEST(ranges_run_in_both_directions),
           TEST(splits_order_by_key_and_then_by_rank), TEST(communicators_are_made_of_groups),
           TEST(a_shared_split_has_the_ranks_of_this_host),
           TEST(an_intercommunicator_is_copied_split_and_merged),
           TEST(a_freed_communicator_still_completes_its_requests),
           TEST(bad_arguments_give_their_classes), TEST(hints_are_kept_but_not_copied),
-          TEST(two_groups_form_an_intercommunicator))
+          TEST(two_groups_form_an_intercommunicator),
+          TEST(groups_that_overlap_form_no_intercommunicator),
+          TEST(two_copies_under_way_stay_apart), TEST(freeing_a_communicator_gives_its_buffer_back))

@@ -24,6 +24,9 @@ static void a_failed_open_returns_its_class_on_every_rank(void)
     CHECK_ERROR(try_open(path, rank ? MPI_MODE_RDWR : MPI_MODE_RDONLY),
                 size > 1 ? MPI_ERR_NOT_SAME : MPI_SUCCESS);
     CHECK_ERROR(try_open(rank == size - 1 ? "" : path, MPI_MODE_RDONLY), MPI_ERR_NO_SUCH_FILE);
+    char prefixed[sizeof path + 4];
+    snprintf(prefixed, sizeof prefixed, "UFS:%s", path);
+    CHECK_ERROR(try_open(prefixed, MPI_MODE_RDONLY), MPI_SUCCESS);
     CHECK_ERROR(try_open(".", MPI_MODE_RDONLY), MPI_ERR_BAD_FILE);
     CHECK_ERROR(try_open(path, MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE), MPI_SUCCESS);
     CHECK_ERROR(try_open(path, MPI_MODE_RDWR), MPI_ERR_NO_SUCH_FILE);
@@ -68,6 +71,7 @@ static void bad_arguments_change_nothing(void)
         MPI_Type_free(&type);
     }
     CHECK_ERROR(MPI_File_seek(file, -6, MPI_SEEK_CUR), MPI_ERR_ARG);
+    CHECK_CAUSE(MPI_File_seek(file, INT64_MAX, MPI_SEEK_CUR), MPI_ERR_ARG, "too large");
     CHECK_ERROR(MPI_File_seek(file, 0, 12345), MPI_ERR_ARG);
     CHECK_ERROR(MPI_File_write(file, "abc", 3, MPI_CHAR, MPI_STATUS_IGNORE), MPI_ERR_TYPE);
     CHECK_ERROR(MPI_File_write_at(file, INT64_MAX / 4, &rank, 1, MPI_INT, MPI_STATUS_IGNORE),
@@ -75,6 +79,9 @@ static void bad_arguments_change_nothing(void)
     CHECK_ERROR(MPI_File_write_at_all(file, -rank - 1, &rank, 1, MPI_INT, MPI_STATUS_IGNORE),
                 MPI_ERR_ARG);
     CHECK_ERROR(MPI_File_write_all_end(file, &rank, MPI_STATUS_IGNORE), MPI_ERR_IO);
+    MPI_File_write_all_begin(file, &rank, 0, MPI_INT);
+    CHECK_CAUSE(MPI_File_write_all_begin(file, &rank, 1, MPI_INT), MPI_ERR_IO, "not been ended");
+    CHECK_ERROR(MPI_File_write_all_end(file, &rank, MPI_STATUS_IGNORE), MPI_SUCCESS);
     CHECK_ERROR(MPI_File_set_size(file, -1), MPI_ERR_ARG);
     MPI_Offset offset;
     MPI_File_get_position(file, &offset);
@@ -175,8 +182,25 @@ static void impossible_modes_and_views_are_refused(void)
     MPI_File_close(&file);
 }
 
+static void a_file_is_deleted_on_close_after_a_change_of_directory(void)
+{
+    MPI_File file;
+    int home = open(".", O_PATH);
+    create_scratch();
+    char *folder = strndup(path, strrchr(path, '/') - path);
+    CHECK(chdir(folder) == 0);
+    MPI_File_open(MPI_COMM_WORLD, path + strlen(folder) + 1,
+                  MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+    CHECK(fchdir(home) == 0);
+    CHECK_ERROR(MPI_File_close(&file), MPI_SUCCESS);
+    CHECK(access(path, F_OK) != 0);
+    free(folder);
+    close(home);
+}
+
 RUN_TESTS(TEST(a_failed_open_returns_its_class_on_every_rank), TEST(the_access_mode_is_enforced),
           TEST(bad_arguments_change_nothing), TEST(preallocation_only_grows_a_file),
           TEST(a_full_disk_is_reported_to_every_writer),
           TEST(a_short_write_is_not_taken_for_success), TEST(a_file_tells_how_it_was_opened),
-          TEST(impossible_modes_and_views_are_refused))
+          TEST(impossible_modes_and_views_are_refused),
+          TEST(a_file_is_deleted_on_close_after_a_change_of_directory))

@@ -70,6 +70,8 @@ static void a_sequential_file_is_appended_to_and_viewed_from_its_pointer(void)
     MPI_File_open(MPI_COMM_WORLD, path, MPI_MODE_WRONLY | MPI_MODE_APPEND | MPI_MODE_SEQUENTIAL,
                   MPI_INFO_NULL, &file);
     MPI_File_write_shared(file, "-", 1, MPI_CHAR, MPI_STATUS_IGNORE);
+    CHECK_CAUSE(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL), MPI_ERR_ARG,
+                "needs MPI_DISPLACEMENT_CURRENT");
     MPI_File_set_view(file, MPI_DISPLACEMENT_CURRENT, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
     MPI_File_write_ordered(file, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
     CHECK_ERROR(MPI_File_seek(file, 0, MPI_SEEK_SET), MPI_ERR_UNSUPPORTED_OPERATION);

@@ -147,7 +147,36 @@ static void a_conversion_gets_a_handle_of_a_type_that_was_freed_meanwhile(void)
     MPI_File_close(&file);
 }
 
+static int stated_extent(MPI_Datatype type, MPI_Aint *extent, void *state)
+{
+    (void)type;
+    *extent = *(MPI_Aint *)state;
+    return MPI_SUCCESS;
+}
+
+static void a_representation_needs_a_name_and_usable_extents(void)
+{
+    static MPI_Aint extent;
+    CHECK_CAUSE(MPI_Register_datarep("", NULL, NULL, stated_extent, &extent), MPI_ERR_ARG,
+                "datarep must have");
+    CHECK_CAUSE(MPI_Register_datarep("stated", NULL, NULL, NULL, NULL), MPI_ERR_ARG, "extent_fn");
+    MPI_Register_datarep("stated", NULL, NULL, stated_extent, &extent);
+    MPI_File file = open_scratch(MPI_MODE_RDWR);
+    MPI_File_set_errhandler(file, MPI_ERRORS_RETURN);
+    CHECK_CAUSE(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "stated", MPI_INFO_NULL),
+                MPI_ERR_CONVERSION, "gave no extent");
+    extent = MPI_UNDEFINED;
+    CHECK_ERROR(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "stated", MPI_INFO_NULL),
+                MPI_ERR_VALUE_TOO_LARGE);
+    extent = (MPI_Aint)1 << 61;
+    CHECK_ERROR(MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "stated", MPI_INFO_NULL), MPI_SUCCESS);
+    CHECK_CAUSE(MPI_File_write(file, (int[4]){0}, 4, MPI_INT, MPI_STATUS_IGNORE), MPI_ERR_COUNT,
+                "too large for a file");
+    MPI_File_close(&file);
+}
+
 RUN_TESTS(TEST(a_conversion_gets_a_handle_of_a_type_that_was_freed_meanwhile),
           TEST(external32_views_scale_with_the_sizes_in_the_file),
           TEST(only_displacements_in_items_are_scaled),
-          TEST(a_registered_representation_converts_in_pieces))
+          TEST(a_registered_representation_converts_in_pieces),
+          TEST(a_representation_needs_a_name_and_usable_extents))

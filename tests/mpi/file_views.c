@@ -239,8 +239,25 @@ static void atomic_mode_never_mixes_two_writes(void)
     MPI_File_close(&file);
 }
 
+static void an_atomic_read_follows_a_view_that_overlaps_itself(void)
+{
+    MPI_File file = open_scratch(MPI_MODE_RDONLY);
+    MPI_Datatype pairs;
+    char text[5] = "";
+    fill_scratch("abc", 3);
+    MPI_Type_vector(2, 2, 1, MPI_CHAR, &pairs);
+    MPI_Type_commit(&pairs);
+    MPI_File_set_view(file, 0, MPI_CHAR, pairs, "native", MPI_INFO_NULL);
+    MPI_File_set_atomicity(file, true);
+    MPI_File_read(file, text, 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    CHECK(strcmp(text, "abbc") == 0);
+    MPI_Type_free(&pairs);
+    MPI_File_close(&file);
+}
+
 RUN_TESTS(TEST(random_views_move_their_bytes_and_no_others),
           TEST(offsets_past_4_gib_work_and_gaps_cost_nothing),
           TEST(the_individual_pointer_counts_etypes_of_the_view),
           TEST(a_nonblocking_collective_does_not_wait_for_other_ranks),
-          TEST(a_view_may_read_bytes_twice), TEST(atomic_mode_never_mixes_two_writes))
+          TEST(a_view_may_read_bytes_twice), TEST(atomic_mode_never_mixes_two_writes),
+          TEST(an_atomic_read_follows_a_view_that_overlaps_itself))

@@ -229,6 +229,8 @@ static void each_kind_of_object_calls_only_its_kind_of_handler(void)
     MPI_File_get_errhandler(MPI_FILE_NULL, &found);
     MPI_File_open(MPI_COMM_SELF, "/no/such/file", MPI_MODE_RDONLY, MPI_INFO_NULL, &(MPI_File){0});
     CHECK(found == handler && error_class_of(handled_code) == MPI_ERR_NO_SUCH_FILE);
+    CHECK_ERROR(MPI_File_call_errhandler(MPI_FILE_NULL, MPI_ERR_QUOTA), MPI_SUCCESS);
+    CHECK_EQUAL(handled_code, MPI_ERR_QUOTA);
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
     MPI_Errhandler_free(&found);
     MPI_Errhandler_free(&handler);
@@ -319,6 +321,102 @@ static void classes_and_codes_are_not_mistaken_for_each_other(void)
     CHECK_ERROR(MPI_Remove_error_code(code), MPI_ERR_ARG);
 }
 
+static int refuse_to_copy(MPI_Comm comm, int key, void *state, void *in, void *out, int *flag)
+{
+    (void)comm, (void)key, (void)state, (void)in, (void)out;
+    *flag = false;
+    return MPI_ERR_OTHER;
+}
+
+/* What was copied before the failure cannot be deleted either. */
+static void a_failed_copy_leaves_no_communicator(void)
+{
+    expect_errors();
+    int refusal = MPI_ERR_UNKNOWN;
+    int keys[2];
+    MPI_Comm comm;
+    MPI_Comm copy;
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, note_deletion, &keys[0], &refusal);
+    MPI_Comm_create_keyval(refuse_to_copy, MPI_COMM_NULL_DELETE_FN, &keys[1], NULL);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_attr(comm, keys[0], "a");
+    MPI_Comm_set_attr(comm, keys[1], "b");
+    CHECK_CAUSE(MPI_Comm_dup(comm, &copy), MPI_ERR_OTHER, "the copy callback");
+    CHECK(copy == MPI_COMM_NULL && strcmp(attribute_of(comm, keys[0]), "a") == 0);
+    refusal = MPI_SUCCESS;
+    CHECK_ERROR(MPI_Comm_free(&comm), MPI_SUCCESS);
+    MPI_Comm_free_keyval(&keys[0]);
+    MPI_Comm_free_keyval(&keys[1]);
+}
+
+static void a_program_may_call_the_predefined_copy_function(void)
+{
+#ifdef MPI_ABI_VERSION
+    SKIP_IF(true, "in the standard ABI it is only a number");
+#else
+    void *copy = NULL;
+    int flag = false;
+    CHECK_ERROR(MPI_DUP_FN(MPI_COMM_SELF, 0, NULL, &flag, &copy, &flag), MPI_SUCCESS);
+    CHECK(flag && copy == &flag);
+#endif
+}
+
+static int handled_size;
+
+static void ask_for_the_size(MPI_Comm *comm, int *code, ...)
+{
+    note_error(comm, code);
+    MPI_Comm_size(*comm, &handled_size);
+}
+
+static void the_handler_of_a_freed_communicator_gets_a_valid_handle(void)
+{
+    MPI_Errhandler handler;
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_create_errhandler(ask_for_the_size, &handler);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Comm_set_errhandler(comm, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Irecv(&(char){0}, 1, MPI_CHAR, rank, 0, comm, &request);
+    MPI_Send("ab", 2, MPI_CHAR, rank, 0, comm);
+    MPI_Comm_free(&comm);
+    CHECK_ERROR(MPI_Wait(&request, MPI_STATUS_IGNORE), MPI_ERR_TRUNCATE);
+    CHECK(handled_class == MPI_ERR_TRUNCATE && handled_size == size);
+}
+
+static void a_code_without_a_string_has_an_empty_one(void)
+{
+    char text[MPI_MAX_ERROR_STRING] = "x";
+    int code;
+    int length;
+    MPI_Add_error_code(MPI_ERR_IO, &code);
+    MPI_Error_string(code, text, &length);
+    CHECK(length == 0 && text[0] == '\0');
+    MPI_Remove_error_code(code);
+}
+
+static void the_boundary_names_the_argument_that_it_refuses(void)
+{
+    expect_errors();
+    char name[MPI_MAX_OBJECT_NAME];
+    int number;
+    MPI_Group group;
+    MPI_Datatype pair;
+    MPI_Comm_group(MPI_COMM_WORLD, &group);
+    MPI_Type_contiguous(2, MPI_INT, &pair);
+    CHECK_CAUSE(MPI_Group_incl(group, -1, &rank, &(MPI_Group){0}), MPI_ERR_ARG, "n is -1");
+    CHECK_CAUSE(MPI_Get_count(MPI_STATUS_IGNORE, MPI_INT, &number), MPI_ERR_ARG, "status is");
+    CHECK_CAUSE(
+        MPI_Psend_init(name, 1, 1, pair, 0, 0, MPI_COMM_SELF, MPI_INFO_NULL, &(MPI_Request){0}),
+        MPI_ERR_TYPE, "not committed");
+    CHECK_CAUSE(MPI_Comm_size((MPI_Comm)group, &number), MPI_ERR_COMM, "not a valid communicator");
+    MPI_Datatype stale = pair;
+    MPI_Type_free(&pair);
+    CHECK_CAUSE(MPI_Type_get_name(stale, name, &number), MPI_ERR_TYPE, "has been freed");
+    MPI_Group_free(&group);
+}
+
 RUN_TESTS(TEST(attributes_are_copied_and_deleted_by_their_callbacks),
           TEST(a_failing_callback_leaves_the_object_alive), TEST(names_are_not_inherited),
           TEST(null_handles_and_synonyms_have_names),
@@ -328,4 +426,9 @@ RUN_TESTS(TEST(attributes_are_copied_and_deleted_by_their_callbacks),
           TEST(each_kind_of_object_calls_only_its_kind_of_handler),
           TEST(a_type_is_duplicated_only_if_its_attributes_are),
           TEST(info_cuts_values_and_refuses_what_does_not_fit),
-          TEST(classes_and_codes_are_not_mistaken_for_each_other))
+          TEST(classes_and_codes_are_not_mistaken_for_each_other),
+          TEST(a_failed_copy_leaves_no_communicator),
+          TEST(a_program_may_call_the_predefined_copy_function),
+          TEST(the_handler_of_a_freed_communicator_gets_a_valid_handle),
+          TEST(a_code_without_a_string_has_an_empty_one),
+          TEST(the_boundary_names_the_argument_that_it_refuses))

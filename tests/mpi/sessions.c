@@ -40,6 +40,8 @@ static void every_process_set_gives_a_communicator(void)
     }
     MPI_Group group;
     CHECK_ERROR(MPI_Group_from_session_pset(session, "mpi://NOWHERE", &group), MPI_ERR_ARG);
+    CHECK_CAUSE(MPI_Session_get_nth_pset(session, MPI_INFO_NULL, 0, &(int){8}, NULL), MPI_ERR_ARG,
+                "pset_name");
     CHECK_ERROR(MPI_Session_finalize(&session), MPI_SUCCESS);
     CHECK(session == MPI_SESSION_NULL);
 }

@@ -39,6 +39,13 @@ static void write_before_init(void)
     CHECK_EQUAL(MPI_T_cvar_write(limit, &(MPI_Count){1000}), MPI_SUCCESS);
     CHECK_EQUAL(MPI_T_cvar_write(cvar_named("TERN_NAME_SCOPE"), "written"), MPI_SUCCESS);
     CHECK_EQUAL(MPI_T_cvar_write(cvar_named("TERN_BIND"), &(int){0}), MPI_T_ERR_CVAR_SET_NEVER);
+    MPI_T_cvar_handle report = cvar_named("TERN_REPORT");
+    for (int written = 1; written >= 0; written--) {
+        int flag;
+        MPI_T_cvar_write(report, &written);
+        MPI_T_cvar_read(report, &flag);
+        CHECK_EQUAL(flag, written);
+    }
 }
 
 static void a_setting_written_before_init_holds(void)
@@ -197,6 +204,73 @@ static void a_level_shows_unreceived_messages_until_its_handle_is_freed(void)
     MPI_T_pvar_session_free(&session);
 }
 
+static MPI_Datatype type_of_cvar(const char *name, MPI_T_enum *words)
+{
+    int index;
+    MPI_Datatype type;
+    MPI_T_cvar_get_index(name, &index);
+    MPI_T_cvar_get_info(index, NULL, NULL, NULL, &type, words, NULL, NULL, NULL, NULL);
+    return type;
+}
+
+static void variables_tell_their_types_and_only_flags_have_words(void)
+{
+    MPI_T_enum words;
+    char name[8];
+    int count;
+    CHECK(type_of_cvar("TERN_BIND", &words) == MPI_INT);
+    CHECK_EQUAL(MPI_T_enum_get_info(words, &count, name, &(int){sizeof name}), MPI_SUCCESS);
+    CHECK(count == 2 && strcmp(name, "flag") == 0);
+    MPI_T_pvar_get_info(0, NULL, NULL, NULL, NULL, NULL, &words, NULL, NULL, NULL, NULL, NULL,
+                        NULL);
+    CHECK(words == MPI_T_ENUM_NULL);
+    CHECK(type_of_cvar("TERN_NAME_SCOPE", &words) == MPI_CHAR);
+    CHECK(type_of_cvar("TERN_EAGER_LIMIT", &words) == MPI_COUNT);
+    CHECK_EQUAL(MPI_T_enum_get_info(words, &count, NULL, NULL), MPI_T_ERR_INVALID_HANDLE);
+}
+
+static void the_categories_never_change(void)
+{
+    int updates[2] = {-1, -2};
+    MPI_T_category_changed(&updates[0]);
+    send_to_self(1);
+    MPI_T_category_changed(&updates[1]);
+    CHECK_EQUAL(updates[0], updates[1]);
+}
+
+static void a_null_pointer_frees_nothing(void)
+{
+    CHECK_EQUAL(MPI_T_cvar_handle_free(NULL), MPI_T_ERR_INVALID);
+    CHECK_EQUAL(MPI_T_pvar_session_free(NULL), MPI_T_ERR_INVALID);
+    CHECK_EQUAL(MPI_T_pvar_handle_free(MPI_T_PVAR_SESSION_NULL, NULL), MPI_T_ERR_INVALID);
+}
+
+static MPI_T_pvar_session lasting_session;
+static MPI_T_pvar_handle lasting_counter;
+
+static void a_counter_may_be_left_running(void)
+{
+    MPI_T_pvar_session_create(&lasting_session);
+    lasting_counter = pvar_named(lasting_session, "packets_sent", MPI_T_PVAR_CLASS_COUNTER);
+    MPI_T_pvar_start(lasting_session, lasting_counter);
+    send_to_self(4);
+    CHECK_EQUAL(value_of(lasting_session, lasting_counter), 4);
+}
+
+static void read_after_finalize(void)
+{
+    current_test = "read_after_finalize";
+    if (lasting_counter) {
+        unsigned long long sent = value_of(lasting_session, lasting_counter);
+        CHECK(sent >= 4 && sent < 100); /* with the barriers since */
+    }
+    int provided;
+    CHECK_EQUAL(MPI_T_finalize(), MPI_SUCCESS);
+    CHECK_EQUAL(MPI_T_init_thread(-5, &provided), MPI_SUCCESS);
+    CHECK_EQUAL(provided, MPI_THREAD_MULTIPLE);
+    CHECK_EQUAL(MPI_T_pvar_session_free(&lasting_session), MPI_T_ERR_INVALID_SESSION);
+}
+
 int main(int argc, char **argv)
 {
     write_before_init();
@@ -209,8 +283,13 @@ int main(int argc, char **argv)
         TEST(each_name_leads_back_to_its_index),
         TEST(numbers_and_flags_are_read_in_their_types),
         TEST(a_level_shows_unreceived_messages_until_its_handle_is_freed),
+        TEST(variables_tell_their_types_and_only_flags_have_words),
+        TEST(the_categories_never_change),
+        TEST(a_null_pointer_frees_nothing),
+        TEST(a_counter_may_be_left_running),
     };
     run_tests(tests, sizeof tests / sizeof *tests, argc, argv);
+    read_after_finalize();
     CHECK_EQUAL(MPI_T_finalize(), MPI_SUCCESS);
     CHECK_EQUAL(MPI_T_finalize(), MPI_T_ERR_NOT_INITIALIZED);
     return 0;

@@ -23,6 +23,9 @@ static void dimensions_are_as_even_as_can_be(void)
     int tied[3] = {0};
     MPI_Dims_create(5040, 3, tied);
     CHECK(tied[0] == 21 && tied[1] == 16 && tied[2] == 15);
+    int tied_at_both_ends[4] = {0};
+    MPI_Dims_create(13 * 72, 4, tied_at_both_ends);
+    CHECK(memcmp(tied_at_both_ends, (int[]){13, 6, 4, 3}, sizeof tied_at_both_ends) == 0);
 }
 
 static void a_grid_wraps_only_where_it_is_periodic(void)
@@ -120,6 +123,9 @@ static void a_graph_gives_back_its_arrays_and_maps_ranks(void)
     MPI_Graphdims_get(graph, &nodes, &edges);
     MPI_Graph_get(graph, 1, 2, &end, targets);
     CHECK(nodes == 1 && edges == 2 && end == 2 && targets[0] == 0 && targets[1] == 0);
+    MPI_Comm_set_errhandler(graph, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Graph_neighbors_count(graph, 1, &edges), MPI_ERR_RANK);
+    CHECK_CAUSE(MPI_Graph_neighbors(graph, 0, 2, NULL), MPI_ERR_ARG, "null pointer");
     MPI_Comm_free(&graph);
 }
 
@@ -162,7 +168,14 @@ static void impossible_graphs_are_refused(void)
     CHECK_ERROR(MPI_Graph_map(MPI_COMM_SELF, 1, &negative, &zero, &mapped), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Graph_map(MPI_COMM_SELF, 1, &one, &one, &mapped), MPI_ERR_ARG);
     CHECK_ERROR(MPI_Cart_map(MPI_COMM_SELF, 1, &negative, &zero, &mapped), MPI_ERR_DIMS);
+    CHECK_CAUSE(MPI_Cart_map(MPI_COMM_SELF, -1, &one, &zero, &mapped), MPI_ERR_DIMS, "ndims");
+    CHECK_CAUSE(MPI_Graph_map(MPI_COMM_SELF, 1, &one, NULL, &mapped), MPI_ERR_ARG, "edges is");
+    CHECK_CAUSE(MPI_Dist_graph_create(MPI_COMM_SELF, 1, &zero, &negative, &zero, &one,
+                                      MPI_INFO_NULL, false, &(MPI_Comm){0}),
+                MPI_ERR_ARG, "degrees[0]");
     CHECK_ERROR(MPI_Dims_create(6, 2, (int[]){1, 3}), MPI_ERR_DIMS);
+    CHECK_ERROR(MPI_Dims_create(0, 1, (int[]){0}), MPI_ERR_ARG);
+    CHECK_ERROR(MPI_Dims_create(1, -1, (int[]){0}), MPI_ERR_DIMS);
 }
 
 static void a_grid_checks_directions_and_room(void)

@@ -339,6 +339,25 @@ static void long_runs_arrive_in_16_megabytes(void)
     for_each_flavour(16 << 20, put_and_get_everything);
 }
 
+static void put_to_all(struct test_window *window)
+{
+    int *cells = window->memory;
+    MPI_Win_fence(0, window->win);
+    for (int target = 0; target < window->size; target++) {
+        MPI_Aint own_cell = window->starts[target] + window->rank * (MPI_Aint)sizeof(int);
+        MPI_Put(&window->rank, 1, MPI_INT, target, own_cell, 1, MPI_INT, window->win);
+    }
+    MPI_Win_fence(0, window->win);
+    for (int other = 0; other < window->size; other++)
+        CHECK_EQUAL(cells[other], other);
+}
+
+static void every_rank_reaches_every_other(void)
+{
+    for_each_flavour(size * (MPI_Aint)sizeof(int), put_to_all);
+}
+
 RUN_TESTS(TEST(operations_match_the_model), TEST(small_copies_move_exactly_their_bytes),
           TEST(pairs_with_padding_accumulate), TEST(an_epoch_holds_many_operations),
-          TEST(long_runs_arrive_whole), SLOW_TEST(long_runs_arrive_in_16_megabytes))
+          TEST(long_runs_arrive_whole), SLOW_TEST(long_runs_arrive_in_16_megabytes),
+          TEST(every_rank_reaches_every_other))

@@ -59,6 +59,7 @@ static void names_hints_and_alignment_are_kept(void)
     MPI_Info_create(&info);
     MPI_Info_set(info, "no_locks", " True");
     MPI_Info_set(info, "unheard_of", "1");
+    MPI_Info_set(info, "mpi_assert_memory_alloc_kinds", "system");
     MPI_Info_set(info, "mpi_minimum_memory_alignment", "65536");
     MPI_Win_allocate(4 + 4L * rank, 4, info, MPI_COMM_WORLD, &base, &win);
     CHECK_EQUAL((uintptr_t)base % 65536, 0);
@@ -67,7 +68,8 @@ static void names_hints_and_alignment_are_kept(void)
     CHECK(hint_is(win, "accumulate_ordering", "rar,raw,war,waw"));
     MPI_Win_set_info(win, info);
     CHECK(hint_is(win, "no_locks", "true") && hint_is(win, "accumulate_ordering", "none"));
-    CHECK(hint_is(win, "unheard_of", ""));
+    CHECK(hint_is(win, "unheard_of", "") &&
+          hint_is(win, "mpi_assert_memory_alloc_kinds", "system"));
 
     char name[MPI_MAX_OBJECT_NAME];
     MPI_Win_set_name(win, "halo");
@@ -212,6 +214,18 @@ static void misuse_arguments(struct test_window *window)
     CHECK_ERROR(MPI_Fetch_and_op(out, NULL, MPI_INT, 0, at, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Fetch_and_op(NULL, in, MPI_INT, 0, at, MPI_SUM, win), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Compare_and_swap(out, out, in, MPI_DOUBLE, 0, at, win), MPI_ERR_TYPE);
+    CHECK_CAUSE(MPI_Put_c(out, 1, MPI_INT, 0, at, INT64_MAX, MPI_INT, win), MPI_ERR_COUNT,
+                "target_count is too large");
+    CHECK_CAUSE(MPI_Accumulate(out, 3, MPI_BYTE, 0, at, 1, MPI_INT, MPI_REPLACE, win), MPI_ERR_TYPE,
+                "ends inside an element");
+    MPI_Datatype pair;
+    MPI_Type_contiguous(2, MPI_INT, &pair);
+    MPI_Type_commit(&pair);
+    CHECK_CAUSE(MPI_Fetch_and_op(out, in, pair, 0, at, MPI_SUM, win), MPI_ERR_TYPE, "predefined");
+    MPI_Type_free(&pair);
+    CHECK_ERROR(MPI_Get_accumulate(NULL, 0, MPI_DATATYPE_NULL, in, 0, MPI_INT, 0, at, 0, MPI_INT,
+                                   MPI_SUM, win),
+                MPI_SUCCESS);
     CHECK_ERROR(MPI_Put(out, 1, MPI_INT, MPI_PROC_NULL, at, 1, MPI_INT, win), MPI_SUCCESS);
     if (window->flavour != DYNAMIC) {
         CHECK_ERROR(MPI_Put(out, 1, MPI_INT, 0, -1, 1, MPI_INT, win), MPI_ERR_DISP);
@@ -280,7 +294,11 @@ static void only_attached_memory_is_reached(void)
     MPI_Win_attach(win, cells, sizeof(int));
     MPI_Win_attach(win, cells + 3, sizeof(int));
     CHECK_ERROR(MPI_Win_attach(win, cells + 2, 5), MPI_ERR_RMA_ATTACH);
+    CHECK_ERROR(MPI_Win_attach(win, cells + 2, -1), MPI_ERR_SIZE);
+    CHECK_ERROR(MPI_Win_attach(win, NULL, 1), MPI_ERR_BASE);
     CHECK_ERROR(MPI_Win_detach(win, cells + 2), MPI_ERR_BASE);
+    CHECK_ERROR(MPI_Win_shared_query(win, rank, &(MPI_Aint){0}, &(int){0}, &(void *){NULL}),
+                MPI_ERR_RMA_FLAVOR);
     MPI_Win_lock(MPI_LOCK_SHARED, rank, 0, win);
     CHECK_ERROR(with_flush(MPI_Put(out, 2, MPI_INT, rank, at, 2, MPI_INT, win), win), MPI_SUCCESS);
     CHECK_OUTSIDE(MPI_Put(out + 1, 3, MPI_INT, rank, at + 4, 3, MPI_INT, win));
@@ -359,10 +377,43 @@ static void a_window_too_large_for_the_node_is_refused(void)
         MPI_ERR_NO_MEM);
 }
 
+static void an_epoch_takes_only_members_of_the_window(void)
+{
+    SKIP_IF(size < 2, "needs two ranks");
+    MPI_Win win;
+    MPI_Group world;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    CHECK_CAUSE(MPI_Win_post(world, 0, win), MPI_ERR_GROUP, "is not in the window");
+    CHECK_CAUSE(MPI_Win_start(world, 0, win), MPI_ERR_GROUP, "is not in the window");
+    CHECK_ERROR(MPI_Win_free(&win), MPI_SUCCESS);
+    MPI_Group_free(&world);
+}
+
+/* Over a network, a put of this size first asks for a key to the target's memory. */
+static void a_large_put_gets_no_key_to_unattached_memory(void)
+{
+    enum {
+        BYTES = 256 << 10
+    };
+    static char out[BYTES];
+    struct test_window window = window_open(DYNAMIC, 16);
+    MPI_Win win = window.win;
+    int next = window_rank_at(&window, 1);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    CHECK_OUTSIDE(MPI_Put(out, BYTES, MPI_BYTE, next, window.starts[next], BYTES, MPI_BYTE, win));
+    CHECK_ERROR(MPI_Win_unlock_all(win), MPI_SUCCESS);
+    window_close(&window);
+}
+
 RUN_TESTS(TEST(attributes_describe_the_window), TEST(names_hints_and_alignment_are_kept),
           TEST(shared_parts_are_contiguous), TEST(one_bad_part_fails_on_every_rank),
           TEST(calls_outside_their_epoch_are_refused), TEST(bad_arguments_are_refused),
           TEST(nothing_outside_a_window_is_touched), TEST(only_attached_memory_is_reached),
           TEST(a_window_may_be_left_to_finalize), TEST(an_exposure_can_be_polled),
           TEST(an_unaligned_swap_is_seen_after_a_sync),
-          TEST(a_window_too_large_for_the_node_is_refused))
+          TEST(a_window_too_large_for_the_node_is_refused),
+          TEST(an_epoch_takes_only_members_of_the_window),
+          TEST(a_large_put_gets_no_key_to_unattached_memory))

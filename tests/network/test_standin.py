@@ -281,6 +281,13 @@ class Ports(unittest.TestCase):
         job = Job([*STANDIN, *info], STANDIN_MEMLOCK=1)
         self.assertIn("locked memory is limited to 2048 KiB", job.output)
 
+    def test_a_window_is_reached_over_verbs_and_tcp_at_once(self):
+        only_last = only_on_rank(2, "STANDIN_FAIL=port")
+        command = [*STANDIN, MPIEXEC, "--timeout", 120, "-n", 3, *only_last,
+                   compiled("tests/mpi/window_data.c"), "every_rank_reaches_every_other"]
+        job = Job(command, TERN_TRANSPORTS="verbs,tcp").passed()
+        self.assertEqual(job.counts("verbs to # rank"), [1, 1])
+
     def test_tern_info_judges_each_port(self):
         job = Job([*STANDIN, PREFIX / "bin/tern-info"], STANDIN_DEVICES=2, TERN_VERBS_PORTS="*_1")
         self.assertIn("standin_1:1: usable: InfiniBand, 100 Gb/s, MTU 4096, LID", job.output)

@@ -1,5 +1,6 @@
 """mpiexec --profile."""
 
+import re
 from xml.etree import ElementTree
 
 from tests import support
@@ -21,6 +22,12 @@ class Profile(support.TestCase):
         self.assertRegex(report, r"under 256 B +4\n")
         self.assertRegex(report, r"shm +\d+\n")
         self.assertLessEqual(report.count("\n"), 24)
+
+    def test_a_program_that_calls_many_functions_shows_ten(self):
+        result = support.mpiexec("--profile", "-n", 2, support.compiled("tests/mpi/objects.c"))
+        self.output(result)
+        calls = re.findall(r"^  (MPI_\w+) ", result.stderr, re.MULTILINE)
+        self.assertEqual((len(calls), len(set(calls))), (10, 10))
 
     def test_verbs_adds_its_registration_cache(self):
         self.assertRegex(self.profile("--profile", "verbs"), r"verbs +\d+  rank 0: .*\d+ hits")
