@@ -72,9 +72,7 @@ int op_check_accumulate(const struct op *op, const struct datatype *type)
 static void call_user(const struct op *op, void *left, void *right, int64_t count, uint32_t type)
 {
     MPI_Datatype handle = HANDLE_AS(MPI_Datatype, type);
-    if (op->call)
-        op->call(op, left, right, count, type);
-    else if (op->large_function)
+    if (op->large_function)
         op->large_function(left, right, &(MPI_Count){count}, &handle);
     else
         op->function(left, right, &(int){(int)count}, &handle);
@@ -146,10 +144,7 @@ void op_apply(struct op *op, const void *left, void *right, int64_t count, struc
         apply_user(op, (uintptr_t)left, (uintptr_t)right, count, type);
         return;
     }
-    if (op->operation == OPERATION_REPLACE)
-        buffer_copy((struct buffer){right, count, type}, (struct buffer){(void *)left, count, type},
-                    bytes);
-    if (op->operation >= OPERATION_REPLACE || bytes == 0)
+    if (bytes == 0)
         return;
 
     const struct datatype *element = type->element;

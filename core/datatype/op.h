@@ -9,8 +9,6 @@ struct op {
     /* A user's operator has one of these. */
     MPI_User_function *function;
     MPI_User_function_c *large_function;
-    /* Set by a language whose functions are not called as C's are. Runs without the lock. */
-    void (*call)(const struct op *op, void *left, void *right, int64_t count, uint32_t type);
     /* Of a predefined operator. */
     enum operation operation;
     unsigned families;   /* a bit for each that it is defined on */
@@ -45,11 +43,11 @@ ALWAYS_INLINE int op_check(const struct op *op, const struct datatype *type)
     return likely(op_find_kernel(op, type)) ? MPI_SUCCESS : op_check_slowly(op, type);
 }
 
-/* right = left op right, for two buffers of any checked type. For a user's operator it releases the
- * library lock around the call, and so must not run on the helper thread. */
+/* right = left op right, for two buffers that op_check has passed. For a user's operator it
+ * releases the library lock around the call, and so must not run on the helper thread. */
 void op_apply(struct op *op, const void *left, void *right, int64_t count, struct datatype *type);
 
-/* Like op_check, but takes MPI_REPLACE and MPI_NO_OP, as op_apply does, and no user's operator. */
+/* Like op_check, but takes MPI_REPLACE and MPI_NO_OP, and no user's operator. */
 int op_check_accumulate(const struct op *op, const struct datatype *type);
 
 int op_create(MPI_User_function *function, int commute, struct op **op);
