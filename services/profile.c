@@ -3,7 +3,7 @@
 
 #include "collectives/collectives.h"
 #include "core/base/clock.h"
-#include "core/base/log.h"
+#include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "core/p2p/operation.h"
 #include "services/traffic_map.h"
@@ -181,9 +181,7 @@ void profile_finish(struct comm *everyone)
     }
 
     char *text;
-    FILE *report = open_memstream(&text, &(size_t){0});
-    if (!report)
-        log_fatal("no memory for the profile");
+    FILE *report = memory_require(open_memstream(&text, &(size_t){0}));
     report_time(report, elapsed, everyone);
     report_sizes(report, sizes, everyone);
     report_transports(report, bytes_to, everyone);

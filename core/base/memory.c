@@ -37,6 +37,13 @@ char *memory_string(const char *text)
     return memory_duplicate(text, strlen(text) + 1);
 }
 
+void *memory_require(void *result)
+{
+    if (!result)
+        log_fatal("out of memory");
+    return result;
+}
+
 enum {
     PAGE_BYTES = 4096,
     CLOSE_BYTES = 32,

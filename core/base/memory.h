@@ -13,6 +13,9 @@ void *memory_resize(void *block, size_t count, size_t size) __attribute__((retur
 void *memory_duplicate(const void *block, size_t bytes) __attribute__((malloc, returns_nonnull));
 char *memory_string(const char *text) __attribute__((malloc, returns_nonnull));
 
+/* Likewise for the result of a libc call that fails only for want of memory. */
+void *memory_require(void *result) __attribute__((returns_nonnull));
+
 enum {
     MEMORY_FEW_BYTES = 48,
     /* Above this memcpy uses a string instruction, which writes whole lines without fetching them.

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 enum {
-    REQUEST_MAX = 1024,
+    REQUEST_MAX = 64 + PMI_NAME_MAX + PMI_KEY_MAX + 2 * LAUNCHER_VALUE_BYTES, /* that of a put */
     REPLY_MAX = 64 << 20 /* a process mapping can take some bytes for each rank */
 };
 
@@ -57,8 +57,6 @@ static PRINTF(1, 2) bool ask(const char *format, ...)
     va_start(arguments, format);
     int length = vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    if (length >= REQUEST_MAX)
-        log_fatal("a request to the launcher is longer than %d bytes", REQUEST_MAX);
     if (TEMP_FAILURE_RETRY(send(connection.fd, line, (size_t)length, MSG_NOSIGNAL)) != length)
         log_fatal("cannot reach the launcher on descriptor %d (PMI_FD): %m; a wrapper around the "
                   "program must leave it open",

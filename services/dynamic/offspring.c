@@ -54,9 +54,7 @@ uint64_t family_id(void)
 static struct last_words hear_out(struct offspring *offspring)
 {
     struct last_words words = {.status = 1, .was_ended = true};
-    FILE *lifeline = fdopen(offspring->lifeline.fd, "r");
-    if (!lifeline)
-        log_fatal("cannot read from mpiexec: %m");
+    FILE *lifeline = memory_require(fdopen(offspring->lifeline.fd, "r"));
     size_t length = 0;
     for (int next; (next = getc(lifeline)) > 0;) {
         if (length < sizeof words.cause - 1)

@@ -16,6 +16,8 @@ def read_counts(build: Path) -> dict[Path, dict[int, bool]]:
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     sources: dict[Path, dict[int, bool]] = defaultdict(lambda: defaultdict(bool))
     for unit in map(json.loads, output.splitlines()):
+        if not all((build / file["file"]).exists() for file in unit["files"]):
+            continue  # left over from a source that has since been renamed
         for file in unit["files"]:
             path = (build / file["file"]).resolve()
             if path.is_relative_to(TOP) and path.relative_to(TOP).parts[0] in PRODUCT:

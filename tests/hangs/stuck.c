@@ -145,7 +145,7 @@ static void await_a_generalized_request(void)
     MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
-/* Each of ten ranks waits in its own way for others, which never oblige. */
+/* Each of eleven ranks waits in its own way for others, which never oblige. */
 static void wait_in_every_way(void)
 {
     MPI_Win window;
@@ -187,6 +187,10 @@ static void wait_in_every_way(void)
     if (rank == 9) {
         MPI_Ibcast(data, 12, MPI_BYTE, 8, comm, requests);
         MPI_Waitsome(1, requests, &(int){0}, &(int){0}, MPI_STATUSES_IGNORE);
+    }
+    if (rank == 10) {
+        MPI_Isend(data, sizeof data, MPI_BYTE, 0, 6, WORLD, requests);
+        MPI_Request_free(requests);
     }
     MPI_Wait(requests, MPI_STATUS_IGNORE);
 }

@@ -34,7 +34,7 @@ class Proofs(jobs.TestCase):
             for name in "send", "tag", "mismatch":
                 cls.start((name, transport), *two_ranks(transport, name))
         cls.start("funneled", *two_ranks("shm", "funneled"))
-        cls.start("various", *mpiexec("-n", 10, *stuck("various")))
+        cls.start("various", *mpiexec("-n", 11, *stuck("various")))
         cls.start("crowd", *mpiexec("-n", 40, *stuck("mismatch")))
         cls.start("scattered", *mpiexec(*cls.scattered_programs()), PATH="/nonexistent")
         cls.start("kept", *mpiexec("-n", 2, *stuck("tag")), TERN_KEEP_DEADLOCKED="1")
@@ -78,7 +78,7 @@ class Proofs(jobs.TestCase):
     def test_each_kind_of_wait_is_described(self):
         report = self.report("various", 1)
         for rank, awaited in enumerate([
-            "a message from any rank, any tag, on an unnamed communicator of 10 ranks",
+            "a message from any rank, any tag, on an unnamed communicator of 11 ranks",
             "MPI_Win_post from rank 0 in a window",
             "the other ranks to call MPI_Comm_idup",
             'the other ranks, in a collective access to "file"',
@@ -88,6 +88,7 @@ class Proofs(jobs.TestCase):
             "buffered sends to be received",
             ".*buffered",
             r"rank 8 to make the same call \(12 bytes\)",
+            "1 buffered or freed sends that nobody has received",
         ]):
             self.assertRegex(report, rf"rank {rank} \(\S+\) waits for {awaited}")
 

@@ -39,6 +39,11 @@ class Fortran(clients.TestCase):
         self.assertRegex(support.mpiexec("--profile", "-n", 1, program).stderr,
                          r"MPI_Comm_get_attr +1000 ")
 
+    def test_an_argument_that_cannot_be_copied_ends_the_job(self):
+        program = self.build(PREFIX / "bin/mpifort", HERE / "huge_count.f")
+        self.assert_fails(support.run("prlimit", f"--as={8 << 30}", program), 1,
+                          "cannot copy a Fortran argument")
+
     def test_names_of_mpichs_modules(self):
         program = support.compiled("tests/languages/mpich_names.c", "-Wl,--no-as-needed",
                                    f"-L{PREFIX}/lib", "-lmpifort")

@@ -4,7 +4,7 @@ import hashlib
 import random
 import unittest
 
-from tests.support import BUILD, MPIEXEC, TOP, mpiexec, run
+from tests.support import BUILD, MPIEXEC, TOP, compiled, mpiexec, run
 
 from .jobs import MPICH, TestCase, actor, needs_mpich, needs_slurm, on_slurm
 
@@ -23,7 +23,7 @@ class NoPmi(TestCase):
 
 
 @unittest.skipIf("#define HAVE_PMIX" not in (BUILD / "config.h").read_text(), "built without PMIx")
-class NoPmix(TestCase):
+class BrokenPmix(TestCase):
     def test_a_missing_server_is_named(self):
         result = run(actor(), env={"PMIX_NAMESPACE": "stale", "TMPDIR": str(self.scratch)})
         self.assert_fails(result, 1, "the launcher failed in PMIx_Init")
@@ -32,6 +32,13 @@ class NoPmix(TestCase):
         (self.scratch / "libpmix.so.2").touch()
         result = run(actor(), env={"PMIX_NAMESPACE": "job", "LD_LIBRARY_PATH": str(self.scratch)})
         self.assert_fails(result, 1, r"libpmix cannot be loaded \(.*file too short")
+
+    def test_a_value_of_the_wrong_type_is_named(self):
+        headers = self.output(run("pkg-config", "--cflags", "pmix")).split()
+        library = compiled("tests/launch/odd_pmix.c", "-shared", "-fPIC", *headers)
+        (self.scratch / "libpmix.so.2").symlink_to(library.resolve())
+        result = run(actor(), env={"PMIX_NAMESPACE": "job", "LD_LIBRARY_PATH": str(self.scratch)})
+        self.assert_fails(result, 1, r"the launcher has a malformed \w+ of rank")
 
 
 @needs_mpich

@@ -246,6 +246,27 @@ static void a_child_keeps_the_rest_of_a_registered_page(void)
     munmap(pages, BYTES);
 }
 
+static char *outlasting_buffer;
+
+/* With the child's copy of the monitor's descriptor open, this would wait for a reader for ever. */
+static void unmap_after_finalize(void)
+{
+    munmap(outlasting_buffer, BYTES);
+}
+
+static void a_child_may_outlast_mpi(void)
+{
+    outlasting_buffer = map(NULL, BYTES, 0);
+    pattern_transfer(outlasting_buffer, BYTES);
+    int hold[2];
+    CHECK_EQUAL(pipe(hold), 0);
+    if (fork() == 0) {
+        close(hold[1]);
+        _exit(read(hold[0], &(char){0}, 1) != 0);
+    }
+    CHECK_EQUAL(atexit(unmap_after_finalize), 0);
+}
+
 static void neighbouring_pages_may_be_discarded_during_a_transfer(void)
 {
     char *buffer = map(NULL, 2 * BYTES, 0);
@@ -354,7 +375,7 @@ RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed
           TEST(data_is_current_after_the_heap_is_trimmed), TEST(data_is_current_after_free),
           TEST(data_is_current_after_a_file_is_truncated),
           TEST(data_is_current_while_another_thread_unmaps),
-          TEST(a_child_keeps_the_rest_of_a_registered_page),
+          TEST(a_child_keeps_the_rest_of_a_registered_page), TEST(a_child_may_outlast_mpi),
           TEST(neighbouring_pages_may_be_discarded_during_a_transfer),
           TEST(a_partly_registered_mapping_can_still_grow), TEST(read_only_memory_can_be_sent),
           TEST(data_is_current_after_a_neighbour_grows_in_place),

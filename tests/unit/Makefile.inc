@@ -1,8 +1,8 @@
 # One cmocka program for each module. Only the list of an area changes when a test is added.
 LDADD = libbodies.la libneutral.la $(CMOCKA_LIBS)
 
-base_tests = tests/unit/lock tests/unit/match_table tests/unit/memory tests/unit/pacing \
-	tests/unit/ring tests/unit/settings
+base_tests = tests/unit/limits tests/unit/lock tests/unit/match_table tests/unit/memory \
+	tests/unit/pacing tests/unit/ring tests/unit/settings
 
 datatype_tests = tests/unit/datatype tests/unit/op_loops
 

@@ -41,9 +41,7 @@ static struct known_host *find_host(char *name)
     struct known_host key = {.name = is_this_machine(name) ? own_name : name, .index = -1};
     struct known_host **found = tfind(&key, &known, compare_names);
     if (!found)
-        found = tsearch(memory_duplicate(&key, sizeof key), &known, compare_names);
-    if (!found)
-        err(1, "tsearch");
+        found = memory_require(tsearch(memory_duplicate(&key, sizeof key), &known, compare_names));
     return *found;
 }
 

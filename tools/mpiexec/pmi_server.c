@@ -9,7 +9,6 @@
 #include "tools/mpiexec/proxy.h"
 #include "tools/mpiexec/text.h"
 
-#include <err.h>
 #include <inttypes.h>
 #include <search.h>
 #include <stdarg.h>
@@ -44,9 +43,7 @@ static void store_put(const char *key, const char *value)
 {
     char *pair = memory_allocate(strlen(key) + strlen(value) + 2);
     memcpy(stpcpy(pair, key) + 1, value, strlen(value) + 1);
-    char **slot = tsearch(pair, &store, compare_keys);
-    if (!slot)
-        err(1, "tsearch");
+    char **slot = memory_require(tsearch(pair, &store, compare_keys));
     if (*slot != pair)
         free(*slot);
     *slot = pair;

@@ -1,16 +1,15 @@
 /* Formats strings. */
 #include "tools/mpiexec/text.h"
 
-#include <err.h>
+#include "core/base/memory.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 char *text_format_list(const char *format, va_list arguments)
 {
     char *text;
-    if (vasprintf(&text, format, arguments) < 0)
-        err(1, "vasprintf");
-    return text;
+    return memory_require(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *text_format(const char *format, ...)
