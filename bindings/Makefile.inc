@@ -69,3 +69,9 @@ $(generated): generated/stamp
 BUILT_SOURCES += $(generated)
 EXTRA_DIST += $(generator_inputs) bindings/api/README.md generated/stamp
 MAINTAINERCLEANFILES = $(generated) generated/stamp
+
+# Were they older than the stamp, make would look for them in a separate build folder only.
+dist-hook: date-generated-files
+date-generated-files:
+	cd $(distdir) && touch -r generated/stamp $(generated)
+.PHONY: date-generated-files
