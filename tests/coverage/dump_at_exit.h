@@ -5,6 +5,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 void __gcov_dump(void);
@@ -29,9 +30,17 @@ static void coverage_dump(void)
     __gcov_dump();
 }
 
+/* gcov allocates, and the signal may have come inside malloc. So a silent child takes the risk. */
 static void coverage_dump_and_pass_on(int number)
 {
-    coverage_dump();
+    pid_t child = _Fork();
+    if (child == 0) {
+        close(STDERR_FILENO);
+        coverage_dump();
+        _Exit(0);
+    }
+    if (child > 0)
+        waitpid(child, NULL, 0);
     sigaction(number, &coverage_earlier_action, NULL);
     raise(number);
 }
