@@ -98,9 +98,9 @@ class StandardAbi(Comparison, TestCase):
 
 
 class Exports(TestCase):
-    def test_only_mpi_names_and_the_caches_two_hooks_are_exported(self):
+    def test_only_mpi_names_and_the_caches_hook_are_exported(self):
         for library in ["libmpi.so.12", "libmpi_abi.so.1"]:
             text = self.output(run("nm", "-Dj", "--defined-only", PREFIX / "lib" / library))
             self.assertIn("MPI_Send", text.split())
             others = {name for name in text.split() if not re.match("P?MPI[RX]?_", name)}
-            self.assertEqual(others, {"madvise", "shmat"})
+            self.assertEqual(others, {"shmat"})

@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/shm.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -14,7 +15,9 @@
 static const size_t BYTES = 128 << 10;
 
 enum {
-    ROUNDS = 8
+    ROUNDS = 8,
+    GUARD_INSTALL = 102, /* MADV_GUARD_INSTALL */
+    GUARD_REMOVE = 103
 };
 
 static char *map(void *address, size_t bytes, int flags)
@@ -151,20 +154,45 @@ static void data_is_current_after_a_neighbour_grows_in_place(void)
     munmap(buffer - BYTES, 2 * BYTES);
 }
 
-/* Before Linux 6.13 there are no guard regions, and so the pages stay. */
-static void guard_and_unguard(char *buffer)
+static void guard_one_page_for_a_moment(char *buffer)
 {
-    enum {
-        GUARD_INSTALL = 102,
-        GUARD_REMOVE = 103
-    };
-    if (madvise(buffer, BYTES, GUARD_INSTALL) == 0)
-        CHECK_EQUAL(madvise(buffer, BYTES, GUARD_REMOVE), 0);
+    CHECK_EQUAL(syscall(SYS_madvise, buffer + BYTES / 2, getpagesize(), GUARD_INSTALL), 0);
+    CHECK_EQUAL(syscall(SYS_madvise, buffer, BYTES, GUARD_REMOVE), 0);
+}
+
+/* Then the kernel takes the fault that brings the new page. */
+static void guard_and_read_into(char *buffer)
+{
+    guard_one_page_for_a_moment(buffer);
+    CHECK_EQUAL(getrandom(buffer + BYTES / 2, 1, 0), 1);
+}
+
+static void *guard_and_write(void *buffer)
+{
+    guard_one_page_for_a_moment(buffer);
+    return memset(buffer, 1, BYTES);
+}
+
+static void guard_in_another_thread(char *buffer)
+{
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, guard_and_write, buffer), 0);
+    pthread_join(thread, NULL);
 }
 
 static void data_is_current_after_a_guard_region(void)
 {
-    survives(guard_and_unguard);
+    SKIP_IF(madvise(NULL, 0, GUARD_INSTALL) != 0, "guard regions came with Linux 6.13");
+    survives(guard_one_page_for_a_moment);
+    survives(guard_and_read_into);
+    survives(guard_in_another_thread);
+
+    const size_t bytes = 160 * BYTES; /* more than the cache examines at once */
+    char *large = map(NULL, bytes, 0);
+    pattern_transfer(large, bytes);
+    guard_one_page_for_a_moment(large + bytes - BYTES);
+    pattern_transfer(large, bytes);
+    munmap(large, bytes);
 }
 
 static void data_is_current_after_the_heap_is_trimmed(void)
@@ -312,6 +340,15 @@ static void read_only_memory_can_be_sent(void)
     munmap(buffer, BYTES);
 }
 
+/* Hardware's queues are resident from the start. The stand-in's fault until they have wrapped. */
+static void the_queues_are_filled(void)
+{
+    char message[1024] = {0};
+    for (int i = 0; i < 10000; i++)
+        MPI_Sendrecv_replace(message, sizeof message, MPI_BYTE, 1 - rank, 0, 1 - rank, 0,
+                             MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
 /* The driver reads the hits and misses of this one and the next from TERN_REPORT. */
 static void one_buffer_is_sent_1000_times(void)
 {
@@ -378,8 +415,8 @@ RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed
           TEST(a_child_keeps_the_rest_of_a_registered_page), TEST(a_child_may_outlast_mpi),
           TEST(neighbouring_pages_may_be_discarded_during_a_transfer),
           TEST(a_partly_registered_mapping_can_still_grow), TEST(read_only_memory_can_be_sent),
-          TEST(data_is_current_after_a_neighbour_grows_in_place),
-          TEST(data_is_current_after_a_guard_region), SLOW_TEST(one_buffer_is_sent_1000_times),
+          TEST(data_is_current_after_a_neighbour_grows_in_place), SLOW_TEST(the_queues_are_filled),
+          SLOW_TEST(data_is_current_after_a_guard_region), SLOW_TEST(one_buffer_is_sent_1000_times),
           SLOW_TEST(distinct_buffers_are_evicted),
           SLOW_TEST(the_older_of_two_entries_at_one_address_is_evicted),
           SLOW_TEST(a_hundred_thousand_buffers_are_evicted))

@@ -8,7 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
-from tests.network.jobs import Job, limit_locked_memory, program
+from tests.network.jobs import EVENTS_ONLY, Job, limit_locked_memory, program
 from tests.support import MPIEXEC, TOP, slow
 
 PROGRAMS = ["cache", "cm_strangers", "late_receiver", "traffic"]
@@ -74,7 +74,11 @@ class OneGuest(unittest.TestCase):
         return run(*arguments, hosts=f"node0:{ranks}", **environment).passed()
 
     def test_no_cache_entry_is_ever_stale(self):
-        self.assertGreater(min(self.run_here(2, "cache").counts("# hits")), 40)
+        self.assertGreater(min(self.run_here(2, "cache", **EVENTS_ONLY).counts("# hits")), 40)
+
+    def test_a_buffer_is_registered_once(self):
+        job = self.run_here(2, "cache", "one_buffer_is_sent_1000_times", **EVENTS_ONLY)
+        self.assertEqual(job.counts("# misses,"), [1, 1])
 
     def test_connections_are_evicted(self):
         test = "all_pairs_exchange_every_size"

@@ -6,6 +6,9 @@ import subprocess
 
 from tests import support
 
+# Counting page faults empties the cache so often that it could hide a missed event.
+EVENTS_ONLY = {"TERN_VERBS_CACHE_COUNTS_FAULTS": "no"}
+
 
 def program(name):
     return support.compiled(f"tests/network/{name}.c", "-pthread", "-Wl,--as-needed", "-lrdmacm")

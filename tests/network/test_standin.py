@@ -6,7 +6,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from tests.network.jobs import Job, limit_locked_memory, only_on_rank, program
+from tests.network.jobs import EVENTS_ONLY, Job, limit_locked_memory, only_on_rank, program
 from tests.support import BUILD, MPIEXEC, PREFIX, TOP, compiled, denying, slow
 
 STANDIN = [TOP / "tests/standin/run", BUILD]
@@ -333,12 +333,17 @@ class Roce(unittest.TestCase):
 
 class RegistrationCache(unittest.TestCase):
     def test_no_entry_is_ever_stale(self):
-        self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 40)
+        self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 0)
 
-    def test_guard_regions_are_noticed_where_libc_comes_first_as_in_python(self):
-        tests = "data_is_current_after_a_guard_region", "one_buffer_is_sent_1000_times"
-        job = run(2, "cache", *tests, LD_PRELOAD="libc.so.6").passed()
-        self.assertGreater(min(job.counts("# hits")), 500)
+    def test_events_suffice_without_guard_regions(self):
+        self.assertGreater(min(run(2, "cache", **EVENTS_ONLY).passed().counts("# hits")), 40)
+
+    def test_guard_regions_leave_no_stale_entry(self):
+        tests = "the_queues_are_filled", "data_is_current_after_a_guard_region"
+        job = run(2, "cache", *tests).passed()
+        if "skip " in job.output:
+            self.skipTest("guard regions came with Linux 6.13")
+        self.assertGreater(min(job.counts("# hits")), 0)
 
     def test_without_userfaultfd_nothing_is_cached(self):
         job = run(2, "cache", prefix=denying("userfaultfd")).passed()
@@ -351,9 +356,16 @@ class RegistrationCache(unittest.TestCase):
         self.assertGreater(min(job.counts("# misses")), 0)
 
     def assert_registered_once(self, **environment):
-        job = run(2, "cache", "one_buffer_is_sent_1000_times", **environment).passed()
-        self.assertEqual(job.counts("# misses"), [1, 1])
+        test = "one_buffer_is_sent_1000_times"
+        job = run(2, "cache", test, **EVENTS_ONLY, **environment).passed()
+        self.assertEqual(job.counts("# misses,"), [1, 1])
         self.assertEqual(job.counts("# hits"), [999, 999])
+
+        # The first transfer faults in some code, and that counts where Linux has guard regions.
+        job = run(2, "cache", "the_queues_are_filled", test, **environment).passed()
+        after_faults = sum(map(int, re.findall(r"(\d+) misses are due", job.output)))
+        self.assertEqual(sum(job.counts("# misses,")) - after_faults, 2)
+        self.assertGreater(min(job.counts("# hits")), 990)
 
     def test_a_buffer_is_registered_once(self):
         self.assert_registered_once()
@@ -364,7 +376,7 @@ class RegistrationCache(unittest.TestCase):
         self.assert_registered_once(LD_PRELOAD=jemalloc)
         eager_purge = "dirty_decay_ms:0,muzzy_decay_ms:0"
         test = "data_is_current_after_free"
-        run(2, "cache", test, LD_PRELOAD=jemalloc, MALLOC_CONF=eager_purge).passed()
+        run(2, "cache", test, LD_PRELOAD=jemalloc, MALLOC_CONF=eager_purge, **EVENTS_ONLY).passed()
 
     def assert_evicted(self, test, least, **environment):
         job = run(2, "cache", test, **environment).passed()
@@ -376,7 +388,7 @@ class RegistrationCache(unittest.TestCase):
 
     def test_entries_that_share_an_address_are_evicted_in_order(self):
         test = "the_older_of_two_entries_at_one_address_is_evicted"
-        job = run(2, "cache", test, TERN_VERBS_CACHE_ENTRIES=16).passed()
+        job = run(2, "cache", test, TERN_VERBS_CACHE_ENTRIES=16, **EVENTS_ONLY).passed()
         self.assertEqual(sorted(job.counts("misses, # evicted")), [17, 18])
 
     @slow

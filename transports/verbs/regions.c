@@ -27,6 +27,7 @@ void regions_set_up(void)
 {
     room_in_use = allowance_for(SHARE_REGIONS_IN_USE) / rail_count;
     may_cache = settings.verbs_cache_entries && ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
+    unreported_set_up();
 }
 
 static int64_t size_of(const struct region *region)
@@ -123,8 +124,10 @@ static struct region *find_current(struct range range, unsigned flags)
         return NULL;
     bool is_settled = monitor_confirm(range, forget);
     struct region *region = find(range, flags);
-    if (is_settled && !(region && unreported_may_have_replaced(range, region->stamp)))
+    bool is_doubted = is_settled && region && unreported_may_have_replaced(range, region->stamp);
+    if (is_settled && !is_doubted)
         return region;
+    region_counts.doubts += is_doubted;
     forget(range);
     return NULL;
 }

@@ -29,6 +29,7 @@ struct region {
 extern HIDDEN struct region_counts {
     uint64_t hits;
     uint64_t misses;
+    uint64_t doubts; /* misses that only a page fault caused */
     uint64_t evictions;
     uint64_t refusals;
 } region_counts;

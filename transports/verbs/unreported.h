@@ -1,8 +1,9 @@
-/* Covers the calls that take pages from a watched address with no userfaultfd event. Where we stand
- * in front of libc's, they empty the cache. Elsewhere a stamp shows that none can have come. */
+/* Covers the two calls that take pages from a watched address with no userfaultfd event. */
 #pragma once
 
 #include "transports/verbs/monitor.h"
+
+void unreported_set_up(void);
 
 /* Call once the pages are pinned. */
 long unreported_stamp(void);

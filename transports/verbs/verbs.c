@@ -118,6 +118,9 @@ static void verbs_report(FILE *line)
             " evicted, %" PRIu64 " refused%s",
             region_counts.hits, region_counts.misses, region_counts.evictions,
             region_counts.refusals, monitor_is_denied() ? " (off: userfaultfd is denied)" : "");
+    if (region_counts.doubts)
+        fprintf(line, " (%" PRIu64 " misses are due to TERN_VERBS_CACHE_COUNTS_FAULTS)",
+                region_counts.doubts);
 }
 
 const struct transport verbs_transport = {
