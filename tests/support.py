@@ -19,6 +19,10 @@ TRANSPORTS = ["shm", "tcp", "verbs"]
 slow = unittest.skipUnless(FULL, "slow, runs with --full")
 
 
+def needs(wrapper):
+    return unittest.skipUnless((PREFIX / "bin" / wrapper).exists(), f"built without {wrapper}")
+
+
 def run(*command, env=None, timeout=30, text=True, **options):
     """Runs a command to its end and captures both streams. `env` adds to the environment."""
     if "input" not in options:

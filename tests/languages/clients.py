@@ -5,16 +5,12 @@ import unittest
 from pathlib import Path
 
 from tests import support
-from tests.support import PREFIX, TOP, run
+from tests.support import TOP, run
 
 HERE = TOP / "tests/languages"
 MPICH = Path(os.environ.get("MPICH_PREFIX", "/nonexistent"))
 
 needs_mpich = unittest.skipUnless((MPICH / "include/mpi.h").exists(), "MPICH_PREFIX has no MPICH")
-
-
-def needs(wrapper):
-    return unittest.skipUnless((PREFIX / "bin" / wrapper).exists(), f"built without {wrapper}")
 
 
 class TestCase(support.TestCase):

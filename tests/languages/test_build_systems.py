@@ -6,10 +6,10 @@ import unittest
 
 from tests.languages import clients
 from tests.languages.clients import HERE
-from tests.support import PREFIX, run
+from tests.support import PREFIX, needs, run
 
 
-@clients.needs("mpifort")
+@needs("mpifort")
 class BuildSystems(clients.TestCase):
     def test_cmake_finds_c_cxx_and_fortran(self):
         (self.scratch / "CMakeLists.txt").write_text(f"""

@@ -5,7 +5,7 @@ import unittest
 from tests import support
 from tests.languages import clients
 from tests.languages.clients import HERE, MPICH
-from tests.support import PREFIX, run
+from tests.support import PREFIX, needs, run
 
 VERSION = HERE / "version.c"
 OURS = ["Tern -1 -1"]
@@ -65,19 +65,19 @@ class BuiltWithMpich(clients.TestCase):
                                  env={"LD_LIBRARY_PATH": str(self.scratch)})
         self.assert_fails(result, 126, "has an MPI library of its own")
 
-    @clients.needs("mpifort")
+    @needs("mpifort")
     def test_fortran(self):
         program = self.build("gfortran", "-fallow-argument-mismatch", f"-I{MPICH}/include",
                              HERE / "fixed_form.f", f"-L{MPICH}/lib", "-lmpifort",
                              f"-Wl,--allow-shlib-undefined,-rpath,{MPICH}/lib")
         self.assertEqual(self.lines("--drop-in", "-n", 2, program), ["Tern"])
 
-    @clients.needs("mpicc_abi")
+    @needs("mpicc_abi")
     def test_mpichs_standard_abi_program_runs_on_ours(self):
         program = self.build_with_mpich("-DMPI_ABI", "-lmpi_abi")
         self.assertEqual(self.lines("--drop-in", "-n", 2, program), ["Tern 1 0"])
 
-    @clients.needs("mpicc_abi")
+    @needs("mpicc_abi")
     @unittest.skipUnless((MPICH / "lib/libmpi_abi.so.1").exists(), "MPICH has no standard ABI")
     def test_our_standard_abi_program_runs_on_mpichs(self):
         program = self.build(PREFIX / "bin/mpicc_abi", VERSION, "-Wl,--enable-new-dtags")

@@ -5,12 +5,12 @@ import re
 from tests import support
 from tests.languages import clients
 from tests.languages.clients import HERE, MPICH
-from tests.support import PREFIX, TOP
+from tests.support import PREFIX, TOP, needs
 
 TRAPS = "-ffpe-trap=invalid,zero,overflow,underflow"
 
 
-@clients.needs("mpifort")
+@needs("mpifort")
 class Fortran(clients.TestCase):
     def check(self, source, *options):
         program = self.build(PREFIX / "bin/mpifort", "-O2", TRAPS, *options, HERE / source)

@@ -1,10 +1,10 @@
 """The Free Pascal unit."""
 
 from tests.languages import clients
-from tests.support import PREFIX, TOP
+from tests.support import PREFIX, TOP, needs
 
 
-@clients.needs("mpifpc")
+@needs("mpifpc")
 class Pascal(clients.TestCase):
     def compiled(self, source):
         return self.build(PREFIX / "bin/mpifpc", f"-FU{self.scratch}", TOP / source)

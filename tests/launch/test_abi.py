@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support import PREFIX, TOP, mpiexec, run
+from tests.support import PREFIX, TOP, mpiexec, needs, run
 
 from .jobs import MPICH, TestCase, needs_mpich
 
@@ -92,15 +92,22 @@ class MpichAbi(Comparison, TestCase):
 
 
 @needs_mpich
+@needs("mpicc_abi")
 class StandardAbi(Comparison, TestCase):
     flags = ["-DMPI_ABI"]
     library = "mpi_abi"
 
 
 class Exports(TestCase):
-    def test_only_mpi_names_and_the_caches_hook_are_exported(self):
-        for library in ["libmpi.so.12", "libmpi_abi.so.1"]:
-            text = self.output(run("nm", "-Dj", "--defined-only", PREFIX / "lib" / library))
-            self.assertIn("MPI_Send", text.split())
-            others = {name for name in text.split() if not re.match("P?MPI[RX]?_", name)}
-            self.assertEqual(others, {"shmat"})
+    def assert_only_mpi_names_and_the_caches_hook(self, library):
+        text = self.output(run("nm", "-Dj", "--defined-only", PREFIX / "lib" / library))
+        self.assertIn("MPI_Send", text.split())
+        others = {name for name in text.split() if not re.match("P?MPI[RX]?_", name)}
+        self.assertEqual(others, {"shmat"})
+
+    def test_of_the_mpich_abi(self):
+        self.assert_only_mpi_names_and_the_caches_hook("libmpi.so.12")
+
+    @needs("mpicc_abi")
+    def test_of_the_standard_abi(self):
+        self.assert_only_mpi_names_and_the_caches_hook("libmpi_abi.so.1")

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from tests.support import MPIEXEC, PREFIX, TOP, mpiexec, run
+from tests.support import MPIEXEC, PREFIX, TOP, mpiexec, needs, run
 
 from .jobs import TestCase
 
@@ -27,13 +27,19 @@ class Wrappers(TestCase):
         result = run(BIN / "mpicc", "-c", "a.c", env={"MPICH_CC": "echo other"})
         self.assertEqual(self.output(result), f"other -I{PREFIX}/include -c a.c\n")
 
-    def test_cxx_and_the_standard_abi(self):
+    def assert_builds_cxx(self, wrapper, library):
         program = self.scratch / "actor"
-        for wrapper, library in [("mpicxx", "libmpi.so.12"), ("mpicxx_abi", "libmpi_abi.so.1")]:
-            self.output(run(BIN / wrapper, "-Wall", "-Wextra", "-Werror", "-xc++", ACTOR,
-                            "-o", program))
-            self.assertIn(f"[{library}]", self.output(run("readelf", "-d", program)))
-            self.assert_runs(program)
+        self.output(run(BIN / wrapper, "-Wall", "-Wextra", "-Werror", "-xc++", ACTOR,
+                        "-o", program))
+        self.assertIn(f"[{library}]", self.output(run("readelf", "-d", program)))
+        self.assert_runs(program)
+
+    def test_cxx(self):
+        self.assert_builds_cxx("mpicxx", "libmpi.so.12")
+
+    @needs("mpicxx_abi")
+    def test_cxx_with_the_standard_abi(self):
+        self.assert_builds_cxx("mpicxx_abi", "libmpi_abi.so.1")
 
     def test_pkg_config(self):
         flags = self.output(run("pkg-config", "--cflags", "--libs", "tern",
