@@ -70,10 +70,15 @@ struct process_id peer_own_id(void)
     return peer_id_at(job.rank);
 }
 
+const char *peer_which_job(const struct peer *peer)
+{
+    return peer->id.job == job.id ? "" : " of another job";
+}
+
 const char *peer_name(const struct peer *peer)
 {
     static char name[128];
-    const char *where = peer->id.job == job.id ? "" : " of another job";
+    const char *where = peer_which_job(peer);
     if (peer->host[0])
         snprintf(name, sizeof name, "rank %d%s (%s)", peer->id.rank, where, peer->host);
     else

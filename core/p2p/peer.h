@@ -84,6 +84,9 @@ struct peer *peer_by_id(struct process_id id);
 struct process_id peer_id_at(int index);
 struct process_id peer_own_id(void);
 
+/* What follows its rank in a message: nothing, or " of another job". */
+const char *peer_which_job(const struct peer *peer);
+
 /* "rank 5 (node2)", as far as it is known. The text lasts until the next call. */
 const char *peer_name(const struct peer *peer);
 

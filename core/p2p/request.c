@@ -132,8 +132,8 @@ void request_describe(const void *subject, FILE *line)
     if (request->class && request->class->describe) {
         request->class->describe(request, line);
     } else if (request->stage >= STAGE_QUEUED) {
-        fprintf(line, "%s to receive %" PRId64 " bytes, tag %d", peer_name(request->peer),
-                request->capacity, request->match.envelope.tag);
+        fprintf(line, "rank %d%s to receive %" PRId64 " bytes, tag %d", request->peer->id.rank,
+                peer_which_job(request->peer), request->capacity, request->match.envelope.tag);
         context_describe(request->match.envelope.context, line);
     } else if (request->stage != STAGE_NONE) {
         envelope_describe(request->match.envelope, line);

@@ -56,7 +56,7 @@ class Proofs(jobs.TestCase):
         for report in self.reports("send"):
             self.assertIn("deadlock: every rank waits in MPI", report)
             self.assertIn("ranks 0-1: in MPI_Send", report)
-            self.assertRegex(report, r"rank 0 \(.*\) waits for rank 1.* to receive 1048576 bytes, "
+            self.assertRegex(report, r"rank 0 \(.*\) waits for rank 1 to receive 1048576 bytes, "
                                      "tag 7, on MPI_COMM_WORLD")
 
     @jobs.needs_tail_calls

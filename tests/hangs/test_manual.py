@@ -13,9 +13,7 @@ NODES = ["--launcher", "local", "-hosts", "node0,node1"]
 
 
 def shape(line):
-    """Times, line numbers and column widths vary. So does whether a rank knows its peer's host,
-    which it looks up only if it is the first of the two to connect."""
-    line = re.sub(r"(waits for rank \d+) \(node\d\)", r"\1", line)
+    """Times, line numbers and column widths vary."""
     return " ".join(re.sub(r"\d+\.\d+|\d+(?= s\b)|(?<=\.c:)\d+", "#", line).split())
 
 
