@@ -2,6 +2,7 @@ neutral_sources += \
 	core/base/clock.h \
 	core/base/compiler.h \
 	core/base/counts.h \
+	core/base/descriptors.h \
 	core/base/doorbell.c core/base/doorbell.h \
 	core/base/error.c core/base/error.h \
 	core/base/helper.c core/base/helper.h \

@@ -3,6 +3,7 @@
 #include "services/dynamic/ports.h"
 
 #include "core/base/clock.h"
+#include "core/base/descriptors.h"
 #include "core/base/error.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
@@ -164,7 +165,7 @@ static int find_caller(struct port *port)
 
 static int admit_stranger(struct port *port)
 {
-    int fd = accept4(port->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+    int fd = NEW_DESCRIPTOR(accept4(port->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
     if (fd < 0 && (errno == EMFILE || errno == ENFILE))
         return error_raise(MPI_ERR_PORT, "cannot accept a call: %m (see ulimit -n)");
     if (fd < 0)

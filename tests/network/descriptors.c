@@ -16,38 +16,78 @@ static void meet_at_rank_2(void)
                      MPI_STATUS_IGNORE);
 }
 
-static void call_with_none_left(int who, bool is_hard)
+static int lowest_free_descriptor(void)
 {
-    char buffer[64];
+    usleep(50000); /* the helper may still hold one, from answering rank 2 */
+    int fd = dup(STDERR_FILENO);
+    close(fd);
+    return fd;
+}
+
+static void lower_limit(int left, bool is_hard)
+{
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
-    limit.rlim_cur = STDERR_FILENO + 1;
+    limit.rlim_cur = left ? lowest_free_descriptor() + left : STDERR_FILENO + 1;
     limit.rlim_max = is_hard ? limit.rlim_cur : limit.rlim_max;
+    CHECK_EQUAL(setrlimit(RLIMIT_NOFILE, &limit), 0);
+}
+
+static void call_with_few_left(int who, int left, bool is_hard)
+{
+    char buffer[64];
     meet_at_rank_2();
-    CHECK(rank != who || setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    if (rank == who)
+        lower_limit(left, is_hard);
     meet_at_rank_2();
     pattern_transfer(buffer, sizeof buffer);
 }
 
 static void the_caller_meets_the_soft_limit(void)
 {
-    call_with_none_left(0, false);
+    call_with_few_left(0, 0, false);
 }
 
 static void the_listener_meets_the_soft_limit(void)
 {
-    call_with_none_left(1, false);
+    call_with_few_left(1, 0, false);
+}
+
+/* Enough for the socket, but not for the memory that comes through it. */
+static void the_caller_has_one_left(void)
+{
+    call_with_few_left(0, 1, false);
+}
+
+static void an_open_port_meets_the_soft_limit(void)
+{
+    char port[MPI_MAX_PORT_NAME];
+    MPI_Comm joined;
+    if (rank == 1)
+        MPI_Open_port(MPI_INFO_NULL, port);
+    MPI_Bcast(port, sizeof port, MPI_CHAR, 1, MPI_COMM_WORLD);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 2)
+        return;
+    if (rank == 1) {
+        lower_limit(0, false);
+        MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &joined);
+    } else {
+        MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &joined);
+    }
+    CHECK_EQUAL(MPI_Comm_disconnect(&joined), MPI_SUCCESS);
 }
 
 static void the_caller_meets_the_hard_limit(void)
 {
-    call_with_none_left(0, true);
+    call_with_few_left(0, 0, true);
 }
 
 static void the_listener_meets_the_hard_limit(void)
 {
-    call_with_none_left(1, true);
+    call_with_few_left(1, 0, true);
 }
 
 RUN_TESTS(TEST(the_caller_meets_the_soft_limit), TEST(the_listener_meets_the_soft_limit),
+          TEST(the_caller_has_one_left), TEST(an_open_port_meets_the_soft_limit),
           TEST(the_caller_meets_the_hard_limit), TEST(the_listener_meets_the_hard_limit))

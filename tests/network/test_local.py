@@ -12,10 +12,18 @@ class LocalSockets(unittest.TestCase):
     def test_another_user_gets_nothing(self):
         Job([MPIEXEC, "--timeout", 60, "-n", 2, program("local_strangers")]).passed()
 
-    def test_the_limit_on_descriptors_is_named(self):
-        launch = [MPIEXEC, "--timeout", 60, "-n", 3, program("descriptors")]
-        job = Job([*launch, "the_listener_meets_the_hard_limit"])
+    def short_of_descriptors(self, test):
+        return Job([MPIEXEC, "--timeout", 60, "-n", 3, program("descriptors"), test])
+
+    def test_the_soft_limit_on_descriptors_is_raised(self):
+        self.short_of_descriptors("the_caller_meets_the_soft_limit").passed()
+        self.short_of_descriptors("the_listener_meets_the_soft_limit").passed()
+        self.short_of_descriptors("the_caller_has_one_left").passed()
+        self.short_of_descriptors("an_open_port_meets_the_soft_limit").passed()
+
+    def test_the_hard_limit_on_descriptors_is_named(self):
+        job = self.short_of_descriptors("the_listener_meets_the_hard_limit")
         job.failed(r"rank 1 .*cannot answer a neighbour: Too many open files")
-        job = Job([*launch, "the_caller_meets_the_hard_limit"])
+        job = self.short_of_descriptors("the_caller_meets_the_hard_limit")
         # Its helper may meet the limit first, on its way out from answering rank 2.
         job.failed(r"rank 0 .*cannot (map the shared memory|answer).*: Too many open files")

@@ -1,6 +1,7 @@
 /* Creates shared segments and passes their descriptors between processes. */
 #include "transports/shm/segment.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/helper.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
@@ -106,7 +107,8 @@ static void serve(struct segment_offer *offer)
 {
     int connection;
     pthread_mutex_lock(&serving);
-    while ((connection = accept4(offer->listener.fd, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
+    while ((connection = NEW_DESCRIPTOR(accept4(offer->listener.fd, NULL, NULL, SOCK_CLOEXEC))) >=
+           0) {
         if (is_same_user(connection))
             send_descriptor(connection, offer->memory);
         close(connection);
@@ -124,10 +126,15 @@ static void on_connection(struct watch *listener, UNUSED uint32_t events)
         progress_request();
 }
 
+static int create_socket(int flags)
+{
+    return NEW_DESCRIPTOR(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0));
+}
+
 static int listen_for(uint64_t number)
 {
     struct address address = address_of(peer_own_id(), number);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int fd = create_socket(SOCK_NONBLOCK);
     if (fd >= 0 && bind(fd, (struct sockaddr *)&address.name, address.length) == 0 &&
         listen(fd, SOMAXCONN) == 0)
         return fd;
@@ -143,7 +150,7 @@ static void *map_descriptor(int fd, size_t bytes)
 
 void *segment_create(uint64_t number, size_t bytes, struct segment_offer **result)
 {
-    int memory = memfd_create("tern", MFD_CLOEXEC);
+    int memory = NEW_DESCRIPTOR(memfd_create("tern", MFD_CLOEXEC));
     int listener = memory >= 0 && ftruncate(memory, (off_t)bytes) == 0 ? listen_for(number) : -1;
     void *mapping = listener >= 0 ? map_descriptor(memory, bytes) : NULL;
     if (!mapping) {
@@ -176,7 +183,7 @@ void segment_withdraw(struct segment_offer *offer)
 static int connect_to(struct process_id owner, uint64_t number, int flags)
 {
     struct address address = address_of(owner, number);
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+    int fd = create_socket(flags);
     if (fd >= 0 &&
         TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address.name, address.length)) == 0)
         return fd;
@@ -202,11 +209,11 @@ static void serve_until_readable(int connection)
     free(waits);
 }
 
-void *segment_map(struct process_id owner, uint64_t number, size_t *bytes)
+static int fetch_descriptor(struct process_id owner, uint64_t number)
 {
     int connection = connect_to(owner, number, 0);
     if (connection < 0)
-        return NULL;
+        return -1;
     int memory = -1;
     if (is_same_user(connection)) {
         serve_until_readable(connection);
@@ -215,6 +222,12 @@ void *segment_map(struct process_id owner, uint64_t number, size_t *bytes)
         errno = EACCES;
     }
     close_keeping_errno(connection);
+    return memory;
+}
+
+void *segment_map(struct process_id owner, uint64_t number, size_t *bytes)
+{
+    int memory = NEW_DESCRIPTOR(fetch_descriptor(owner, number));
     struct stat status;
     if (memory < 0 || fstat(memory, &status) != 0)
         return NULL;

@@ -1,6 +1,7 @@
 /* Accepts calls, on the helper thread. */
 #include "transports/tcp/listen.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "transports/tcp/stream.h"
@@ -103,9 +104,8 @@ static void on_greeting(struct watch *watch, UNUSED uint32_t events)
 
 static void on_call(UNUSED struct watch *watch, UNUSED uint32_t events)
 {
-    int fd = accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    bool exhausted =
-        fd < 0 && (errno == EMFILE || errno == ENFILE) && !tcp_raise_descriptor_limit();
+    int fd = NEW_DESCRIPTOR(accept4(listener.fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+    bool exhausted = fd < 0 && (errno == EMFILE || errno == ENFILE);
     if (exhausted && !stranger_count)
         log_fatal("cannot accept a TCP connection: %m (see ulimit -n)");
     if (exhausted || stranger_count == MOST_STRANGERS)

@@ -1,6 +1,7 @@
 /* Creates and tunes sockets, and lists the addresses of a listening one. */
 #include "transports/tcp/sockets.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/memory.h"
 #include "core/base/name_list.h"
 #include "core/base/settings.h"
@@ -8,30 +9,15 @@
 
 #include <errno.h>
 #include <netinet/tcp.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     KEEPALIVE_PROBES = 3
 };
 
-bool tcp_raise_descriptor_limit(void)
-{
-    struct rlimit limit;
-    if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) != 0 ||
-        limit.rlim_cur == limit.rlim_max)
-        return false;
-    limit.rlim_cur = limit.rlim_max;
-    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 int tcp_create_socket(int family)
 {
-    int fd;
-    do
-        fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    while (fd < 0 && tcp_raise_descriptor_limit());
-    return fd;
+    return NEW_DESCRIPTOR(socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
 static void set_option(int fd, int level, int name, int64_t value)

@@ -17,9 +17,6 @@ struct tcp_address {
     struct in6_addr addresses[TCP_MAX_ADDRESSES];
 };
 
-/* If errno says that the soft limit on descriptors was met, raises it. Returns whether it did. */
-bool tcp_raise_descriptor_limit(void);
-
 /* A socket that never blocks, or -1 with errno set. */
 int tcp_create_socket(int family);
 
