@@ -1,5 +1,6 @@
 """Exit statuses, signals, and what is left when something dies."""
 
+import contextlib
 import os
 import random
 import signal
@@ -14,6 +15,14 @@ TWO_HOSTS = [*PRETEND, "-hosts", "a:2,b:2"]
 IDLE = "while :; do sleep 0.05; done"
 # Each rank hides behind a shell, beside a process that has left its group and ignores SIGTERM.
 STUBBORN = ["sh", "-c", '(trap "" TERM; exec setsid sleep 60) & "$0" hang 0; sleep 60']
+
+
+def named(job, name):
+    found = []
+    for pid in processes(job):
+        with contextlib.suppress(OSError):
+            found += [pid] * (Path(f"/proc/{pid}/comm").read_text() == name + "\n")
+    return found
 
 
 class Status(TestCase):
@@ -167,6 +176,33 @@ class Deaths(TestCase):
         self.assertEqual((failed.wait(), succeeded.wait()), (3, 0))
         self.assert_gone(failed)
         self.assert_soon(lambda: len(processes(succeeded)) == 1, 10, "a detached child was killed")
+
+    def test_of_a_rank_takes_along_what_a_finished_host_has_detached(self):
+        detach = "setsid sleep 60 >/dev/null 2>&1 &"
+        for status, survivors in [(3, 0), (0, 1)]:
+            job = self.start(*PRETEND, "-host", "a", "sh", "-c", f"sleep 0.3; exit {status}", ":",
+                             "-host", "b", "sh", "-c", detach)
+            self.assertEqual(job.wait(), status)
+            self.assert_soon(lambda: len(processes(job)) == survivors, 10, "wrong survivors")
+
+    def test_of_a_rank_ends_the_job_while_nobody_reads_the_output(self):
+        job = self.start(*FAKE_SSH, "-hosts", "a,b", "-n", 1, "sh", "-c", "read line; exit 3", ":",
+                         "-n", 1, "yes", ":", "-n", 1, "yes",
+                         env={**os.environ, "TERN_LAUNCH_FANOUT": "1"})
+        time.sleep(0.5)
+        job.stdin.close()
+        self.assertRegex(job.stderr.readline(), r"rank 0 \(a\) exited with status 3")
+        self.assert_soon(lambda: not named(job, "yes"), 10, "ranks are left")
+        self.assertEqual((set(job.stdout.read()), job.wait()), ({"y", "\n"}, 3))
+
+    def test_of_every_process_named_mpiexec(self):
+        job = self.start(*TWO_HOSTS, *STUBBORN, actor())
+        self.await_lines(job, 4)
+        victims = named(job, "mpiexec")
+        for stroke in signal.SIGSTOP, signal.SIGKILL:
+            for pid in victims:
+                os.kill(pid, stroke)
+        self.assert_gone(job)
 
     def test_of_some_jobs_among_many_harms_no_other_and_leaves_no_file(self):
         chance = random.Random(1)

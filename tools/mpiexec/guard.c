@@ -27,6 +27,11 @@ static void kill_children(void)
     closedir(processes);
 }
 
+bool guard_has_wards(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
 void guard_sweep(void)
 {
     /* A process that is stuck in the kernel must not hold up the end of the job. */
@@ -50,6 +55,7 @@ void guard_start(void)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
         return;
     }
+    prctl(PR_SET_NAME, "tern-guard"); /* to outlive `killall -9 mpiexec` */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
     int status = 1;

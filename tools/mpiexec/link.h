@@ -5,12 +5,14 @@
 #include "tools/mpiexec/buffer.h"
 
 enum message_type {
-    /* Towards the proxies. The last four are passed on to all of them. */
+    /* Towards the proxies. The last five are passed on to all of them. */
     MESSAGE_PLAN,     /* subject: the host; data: the plan */
+    MESSAGE_ROOM,     /* value: for this many more bytes of output; the link takes it itself */
     MESSAGE_INPUT,    /* data: for rank 0's standard input, or none at its end */
     MESSAGE_RELEASE,  /* data: what all ranks put before the barrier */
     MESSAGE_SIGNAL,   /* value: the signal for all ranks */
     MESSAGE_END,      /* value: likewise, but SIGKILL follows */
+    MESSAGE_OVER,     /* every host has finished; value: the job's exit status */
     MESSAGE_QUESTION, /* what is each rank doing? subject: the round; value: text is wanted */
 
     /* Towards the root. All but the last are passed on. */
@@ -20,6 +22,7 @@ enum message_type {
     MESSAGE_BARRIER,     /* all of a host's ranks wait; data: what they put */
     MESSAGE_ABORT,       /* subject: the rank; value: the job's exit status */
     MESSAGE_EXIT,        /* subject: the rank; value: from waitpid; data: a struct rank_exit */
+    MESSAGE_FINISHED,    /* all of a host's ranks have exited, and their streams are closed */
     MESSAGE_STALLED,     /* all of a host's ranks have been waiting for a while */
     MESSAGE_ANSWER,      /* subject: the rank; data: a struct rank_state and its text */
     MESSAGE_NOTE,        /* data: a line for the user */
@@ -57,6 +60,10 @@ struct link {
     bool greeted;
     struct buffer in;
     struct buffer out;
+    /* Output waits here until the other end has room, so news of a death never queues behind it. */
+    struct buffer held;
+    int64_t room;  /* bytes of output that may still be sent */
+    int64_t taken; /* bytes of output received, for which no room was given back yet */
     /* Gets each message, whose data lasts for the call, and then NULL if the other end closes. */
     void (*receive)(struct link *link, const struct message *message);
 };
@@ -70,7 +77,7 @@ void link_close(struct link *link);
 void link_send(struct link *link, const struct message *message);
 
 /* Says what the link wants of the loop's next turn. */
-void link_watch(struct link *link, bool may_read);
+void link_watch(struct link *link, bool takes_output);
 
 /* Passes a formatted line to `send` as a MESSAGE_NOTE, or with a status as a MESSAGE_FAILURE. */
 void message_report(void (*send)(const struct message *message), int status, const char *format,

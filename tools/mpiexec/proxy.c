@@ -17,6 +17,7 @@
 static struct link parent;
 static int own_host = -1; /* until the plan arrives */
 static bool is_ending;
+static int job_status = -1; /* until every host has finished */
 
 void proxy_send(const struct message *message)
 {
@@ -52,6 +53,8 @@ static void receive(UNUSED struct link *link, const struct message *message)
             control_ask(message);
         else if (message->type == MESSAGE_END)
             end_ranks(message->value);
+        else if (message->type == MESSAGE_OVER)
+            job_status = message->value;
     }
 }
 
@@ -72,26 +75,39 @@ static void handle_signal(int signal)
     }
 }
 
+static void take_turn(void)
+{
+    bool takes_output = parent.held.length < BACKLOG_BYTES;
+    ranks_watch(takes_output);
+    control_watch();
+    tree_watch(takes_output);
+    link_watch(&parent, false);
+    loop_turn();
+}
+
+static void flush_to_parent(void)
+{
+    while (parent.held.length || parent.out.length) {
+        link_watch(&parent, false);
+        loop_turn();
+    }
+}
+
 void proxy_run(void)
 {
     loop_set_up(handle_signal);
     guard_start();
     link_open(&parent, STDIN_FILENO, STDOUT_FILENO, receive);
-    while ((own_host < 0 && !is_ending) || !ranks_are_finished() || !tree_is_finished()) {
-        bool may_read = parent.out.length < BACKLOG_BYTES;
-        ranks_watch(may_read);
-        control_watch();
-        tree_watch(may_read);
-        link_watch(&parent, true);
-        loop_turn();
-    }
-    /* After a job that went well, what a rank has detached on purpose may live on. */
-    if (is_ending || ranks_have_failed())
+    while ((own_host < 0 && !is_ending) || !ranks_are_finished())
+        take_turn();
+    proxy_send(&(struct message){.type = MESSAGE_FINISHED});
+    /* What a rank has detached may live on, but only if the whole job goes well. */
+    while (!tree_is_finished() || (guard_has_wards() && !is_ending && job_status < 0))
+        take_turn();
+    if (is_ending || job_status > 0)
         guard_sweep();
+    flush_to_parent();
     proxy_send(&(struct message){.type = MESSAGE_DONE});
-    while (parent.out.length) {
-        link_watch(&parent, true);
-        loop_turn();
-    }
+    flush_to_parent();
     _exit(0);
 }

@@ -36,7 +36,6 @@ static int rank_count;
 static int ending_signal;
 static int64_t kill_time;
 static bool were_killed;
-static bool have_failed;
 
 static struct {
     int fd;
@@ -218,8 +217,7 @@ void ranks_reaped(pid_t pid, int status)
     if (rank == ranks + rank_count)
         return;
     rank->has_exited = true;
-    have_failed |= status != 0;
-    /* Its last words come before the news of its death. */
+    /* Its last words come before the news of its death, unless output is backed up. */
     drain(&rank->streams[0]);
     drain(&rank->streams[1]);
     if (were_killed)
@@ -230,11 +228,6 @@ void ranks_reaped(pid_t pid, int status)
     };
     proxy_send(&(struct message){MESSAGE_EXIT, rank->number, status, sizeof report,
                                  (const char *)&report});
-}
-
-bool ranks_have_failed(void)
-{
-    return have_failed;
 }
 
 bool ranks_are_finished(void)

@@ -20,8 +20,5 @@ void ranks_end(int signal);
 /* Tells this module what waitpid returned. */
 void ranks_reaped(pid_t pid, int status);
 
-/* Whether any rank has exited with a status other than 0. */
-bool ranks_have_failed(void);
-
 /* Whether all ranks have exited, and all their output has been read. */
 bool ranks_are_finished(void);

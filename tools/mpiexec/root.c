@@ -42,6 +42,13 @@ static void enter_barrier(const struct message *message)
     hosts = 0;
 }
 
+static void count_finished_host(void)
+{
+    static int hosts;
+    if (++hosts == plan.host_count)
+        tree_broadcast(&(struct message){.type = MESSAGE_OVER, .value = verdict.status});
+}
+
 static void receive(const struct message *message)
 {
     switch (message->type) {
@@ -53,6 +60,9 @@ static void receive(const struct message *message)
         break;
     case MESSAGE_BARRIER:
         enter_barrier(message);
+        break;
+    case MESSAGE_FINISHED:
+        count_finished_host();
         break;
     case MESSAGE_STALLED:
     case MESSAGE_ANSWER:

@@ -138,7 +138,7 @@ void tree_set_up(int self, void (*up)(const struct message *message))
     buffer_free(&packed_plan);
 }
 
-void tree_watch(bool may_read)
+void tree_watch(bool takes_output)
 {
     for (struct child *child = children; child < children + child_count; child++) {
         bool is_awaited = child->link.in_fd >= 0 && !child->link.greeted;
@@ -151,7 +151,7 @@ void tree_watch(bool may_read)
             kill(child->pid, SIGKILL);
             child->pid = 0;
         }
-        link_watch(&child->link, may_read || is_awaited);
+        link_watch(&child->link, takes_output);
     }
 }
 

@@ -6,7 +6,7 @@
 /* Starts the hosts whose parent is `self`. Their messages, and news of their loss, go to `up`. */
 void tree_set_up(int self, void (*up)(const struct message *message));
 
-void tree_watch(bool may_read);
+void tree_watch(bool takes_output);
 void tree_broadcast(const struct message *message);
 
 /* The root's first child is the host of rank 0. */
