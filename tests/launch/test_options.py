@@ -51,6 +51,22 @@ class Spellings(TestCase):
                          "5", *show, ":", "-env", "A=6", *show, env={"D": "4"})
         self.assertEqual(sorted(self.output(result).splitlines()), ["0 1 2 3 4 5", "1 6 2 3 4"])
 
+    def test_each_program_keeps_the_value_that_x_gave_it(self):
+        show = ["sh", "-c", "echo $PMI_RANK $A"]
+        result = mpiexec("-x", "A=1", *show, ":", "-x", "A=2", *show, ":", *show)
+        self.assertEqual(sorted(self.output(result).splitlines()), ["0 1", "1 2", "2 2"])
+
+    def test_programs_may_repeat_an_option_of_the_job(self):
+        self.assertEqual(self.hosts("-host", "a", "-ppn", 2, "true", ":", "-host", "b", "-ppn", 2),
+                         "a a b b")
+
+    def test_variables_give_mpiexecs_own_settings_too(self):
+        for option in ["-x", "-genv"]:
+            result = mpiexec(option, "TERN_BIND=no", "--report-bindings", "true")
+            self.assert_fails(result, 0, "is not bound")
+        result = mpiexec("-x", "TERN_BIND=no", "-bind-to", "core", "--report-bindings", "true")
+        self.assert_fails(result, 0, "is bound to")
+
     def test_version(self):
         self.assertRegex(self.output(mpiexec("--version")), r"\Ampiexec \(Tern\) [\d.]+\n\Z")
 
@@ -92,6 +108,18 @@ class Spellings(TestCase):
             ("-n 99999999999999999999 true", "is not a number"),
             ("-n 4194304 true : true", "at most 4194304 ranks"),
             ("--frobnicate true", "frobnicate"),
+            ("-v true", "unknown option -v;"),
+            ("-r ssh true", "unknown option -r;"),
+            ("true : -nolocal true", "unknown option -nolocal;"),
+            ("-file a true", "unknown option -file;"),
+            ("-n", "requires an argument"),
+            ("-host a -f /dev/null true", "-hosts or a hostfile, not both"),
+            ("-ppn 1 true : -ppn 3 true", "-ppn holds for the whole job, but is both 1 and 3"),
+            ("-bind-to core true : -bind-to numa true", "-bind-to holds for the whole job"),
+            ("-map-by core true : -map-by numa true", "-map-by holds for the whole job"),
+            ("-bind-to socket:2 true", '"2" cannot follow socket'),
+            ("-map-by socket:span true", '"span" cannot follow socket'),
+            ("-hosts fd00::2 true", "for an IPv6 address"),
             ("-genv A", "A needs a value"),
             ("-x =1 true", '"=1" names no variable'),
             ("--launcher rsh true", '"rsh" is not ssh, slurm or local'),
@@ -111,6 +139,13 @@ class Spellings(TestCase):
         result = mpiexec("-n", 4, "no-such-program")
         self.assert_fails(result, 127, r"\Ampiexec: cannot run no-such-program on \S+: No .*\n\Z")
         self.assert_fails(mpiexec("-wdir", "/nonexistent", "true"), 127, "directory /nonexistent")
+        self.assert_fails(mpiexec("-wdir", "/usr", "./absent"), 127, "run /usr/./absent on")
+
+    def test_a_script_with_crlf_is_not_called_missing(self):
+        script = self.scratch / "script"
+        script.write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+        script.chmod(0o755)
+        self.assert_fails(mpiexec(script), 127, "interpreter .*CRLF.* of .*script")
 
 
 class Hostfiles(TestCase):
@@ -154,8 +189,8 @@ class Hostfiles(TestCase):
 
     def test_pbs_and_lsf_allocations(self):
         path = str(self.write(b"a\na\nb\n"))
-        for env in [{"PBS_NODEFILE": path}, {"LSB_DJOB_HOSTFILE": path},
-                    {"LSB_MCPU_HOSTS": "a 2 b 1 "}]:
+        for env in [{"PBS_NODEFILE": path}, {"PBS_NODEFILE": "", "LSB_DJOB_HOSTFILE": path},
+                    {"LSB_DJOB_HOSTFILE": "", "LSB_MCPU_HOSTS": "a 2 b 1 "}]:
             self.assertEqual(self.hosts(env=env), "a a b")
             self.assertEqual(self.hosts("-hosts", "c", env=env), "c")
 

@@ -57,6 +57,10 @@ static void add_entry(struct host_list *list, char *text, const char *where)
         return;
     if (strchr(separators, *text))
         errx(STATUS_USAGE, "%s: \"%.60s\" does not start with a host name", where, text);
+    if (strstr(text, "::"))
+        errx(STATUS_USAGE,
+             "%s: \"%.60s\": for an IPv6 address, define a name in ssh's configuration", where,
+             text);
     const char *name = strtok_r(text, separators, &text);
     int slots = 0;
     int max_slots = 1;
@@ -185,11 +189,11 @@ void hosts_add_allocation(struct host_list *list)
 {
     const char *file = getenv("PBS_NODEFILE");
     const char *pairs = getenv("LSB_MCPU_HOSTS");
-    if (!file)
+    if (!file || !*file)
         file = getenv("LSB_DJOB_HOSTFILE");
     if (hosts_are_slurms())
         add_slurm_hosts(list);
-    else if (file)
+    else if (file && *file)
         hosts_add_file(list, file);
     else if (pairs)
         add_lsf_hosts(list, pairs, "LSB_MCPU_HOSTS");

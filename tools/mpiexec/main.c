@@ -62,11 +62,11 @@ int main(int argc, char **argv)
         proxy_run();
     }
 
-    settings_load();
     if (argc > 1 && strcmp(argv[1], SPAWNED_OPTION) == 0)
         spawned_parse(argc - 2, argv + 2);
     else
         options_parse(argc, argv);
+    options_load_settings();
     layout_job();
     spawned_hand_down();
     complete_plan(argv[0]);

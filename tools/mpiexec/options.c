@@ -9,7 +9,9 @@
 #include "tools/mpiexec/plan.h"
 #include "tools/mpiexec/text.h"
 
+#include <ctype.h>
 #include <err.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -65,8 +67,10 @@ enum {
 static const struct option spellings[] = {
     {"n", required_argument, NULL, 'n'},
     {"np", required_argument, NULL, 'n'},
+    {"H", required_argument, NULL, 'H'},
     {"host", required_argument, NULL, 'H'},
     {"hosts", required_argument, NULL, 'H'},
+    {"f", required_argument, NULL, 'f'},
     {"hostfile", required_argument, NULL, 'f'},
     {"machinefile", required_argument, NULL, 'f'},
     {"wdir", required_argument, NULL, WORKING_DIRECTORY},
@@ -74,6 +78,8 @@ static const struct option spellings[] = {
     {"env", required_argument, NULL, PROGRAM_VARIABLE},
     {"initial-errhandler", required_argument, NULL, INITIAL_HANDLER},
     {"genv", required_argument, NULL, JOB_VARIABLE},
+    {"x", required_argument, NULL, 'x'},
+    {"N", required_argument, NULL, 'N'},
     {"ppn", required_argument, NULL, 'N'},
     {"npernode", required_argument, NULL, 'N'},
     {"perhost", required_argument, NULL, 'N'},
@@ -81,6 +87,7 @@ static const struct option spellings[] = {
     {"map-by", required_argument, NULL, MAP_BY},
     {"drop-in", no_argument, NULL, DROP_IN},
     {"report-bindings", no_argument, NULL, REPORT_BINDINGS},
+    {"l", no_argument, NULL, 'l'},
     {"tag-output", no_argument, NULL, 'l'},
     {"prepend-rank", no_argument, NULL, 'l'},
     {"profile", optional_argument, NULL, PROFILE},
@@ -92,10 +99,32 @@ static const struct option spellings[] = {
     {"allow-run-as-root", no_argument, NULL, ALWAYS_SO},
     {"genvall", no_argument, NULL, ALWAYS_SO},
     {"envall", no_argument, NULL, ALWAYS_SO},
+    {"h", no_argument, NULL, 'h'},
     {"help", no_argument, NULL, 'h'},
+    {"V", no_argument, NULL, 'V'},
     {"version", no_argument, NULL, 'V'},
     {0},
 };
+
+/* getopt would take other launchers' -v for --version, and their -file for -f ile. */
+static void require_full_spelling(const char *word)
+{
+    if (!word || *word != '-' || fnmatch("-[nN][0-9]*", word, 0) == 0)
+        return;
+    const char *name = word + strspn(word, "-");
+    size_t length = strcspn(name, "=");
+    const struct option *known = spellings;
+    while (known->name && (strlen(known->name) != length || memcmp(known->name, name, length) != 0))
+        known++;
+    if (*name && !known->name)
+        errx(STATUS_USAGE, "unknown option %.60s; see `mpiexec --help`", word);
+}
+
+static int next_option(int argc, char **argv)
+{
+    require_full_spelling(argv[optind ? optind : 1]);
+    return getopt_long_only(argc, argv, "+n:N:", spellings, NULL);
+}
 
 static const char *second_argument(int argc, char **argv)
 {
@@ -139,14 +168,20 @@ static hwloc_obj_type_t parse_object(const char *name, const char *option)
          option, name);
 }
 
-/* Takes what follows an object: "PE=4" or "4" for the cores of a rank, or a word that allows what
- * is always allowed. */
-static void parse_modifiers(char *text, const char *option)
+/* Takes what follows an object: "PE=4" for the cores of a rank, or "4" after "core", or a word that
+ * allows what is always allowed. */
+static void parse_modifiers(char *text, const char *object, const char *option)
 {
+    bool counts_cores = strcasecmp(object, "core") == 0 || strcasecmp(object, "hwthread") == 0;
     for (const char *word; (word = strsep(&text, ":,"));) {
-        if (strcasecmp(word, "oversubscribe") != 0 && strcasecmp(word, "overload-allowed") != 0)
-            plan.placement.cores_per_rank =
-                parse_count(strncasecmp(word, "pe=", 3) == 0 ? word + 3 : word, option);
+        if (strncasecmp(word, "pe=", 3) == 0)
+            plan.placement.cores_per_rank = parse_count(word + 3, option);
+        else if (counts_cores && isdigit((unsigned char)*word))
+            plan.placement.cores_per_rank = parse_count(word, option);
+        else if (strcasecmp(word, "oversubscribe") != 0 &&
+                 strcasecmp(word, "overload-allowed") != 0 && strcasecmp(word, "if-supported") != 0)
+            errx(STATUS_USAGE, "%s: \"%.40s\" cannot follow %s; PE=N gives each rank N cores",
+                 option, word, object);
     }
 }
 
@@ -156,7 +191,7 @@ static void parse_bind_to(char *text)
     plan.binds = strcasecmp(name, "none") != 0;
     if (plan.binds)
         plan.placement.bind_to = parse_object(name, "-bind-to");
-    parse_modifiers(text, "-bind-to");
+    parse_modifiers(text, name, "-bind-to");
 }
 
 static void parse_map_by(char *text)
@@ -175,7 +210,7 @@ static void parse_map_by(char *text)
         plan.placement.map_by = parse_object(name, "-map-by");
         plan.placement.ranks_per_object = count;
     }
-    parse_modifiers(text, "-map-by");
+    parse_modifiers(text, name, "-map-by");
 }
 
 static enum launcher_kind parse_launcher(const char *name)
@@ -189,10 +224,27 @@ static enum launcher_kind parse_launcher(const char *name)
     return LAUNCHER_SSH;
 }
 
+struct choice {
+    const char *text;
+    int program;
+};
+
+/* Other launchers take these for each program, so letting the last one win would mislead. */
+static void require_agreement(struct choice *choice, const char *option)
+{
+    if (choice->text && choice->program != plan.program_count &&
+        strcasecmp(choice->text, optarg) != 0)
+        errx(STATUS_USAGE, "%s holds for the whole job, but is both %.40s and %.40s", option,
+             choice->text, optarg);
+    *choice = (struct choice){optarg, plan.program_count};
+}
+
 static void take_job_option(int option, int argc, char **argv)
 {
+    static struct choice ranks_per_host, bind_to, map_by;
     switch (option) {
     case 'N':
+        require_agreement(&ranks_per_host, "-ppn");
         options.ranks_per_host = parse_count(optarg, "-ppn");
         break;
     case JOB_VARIABLE:
@@ -200,11 +252,15 @@ static void take_job_option(int option, int argc, char **argv)
         break;
     case 'x':
         add_variable(&plan.variables, optarg, getenv(optarg));
+        /* Open MPI's users give each program a value of its own this way. */
+        add_variable(&plan.programs[plan.program_count - 1].variables, optarg, getenv(optarg));
         break;
     case BIND_TO:
+        require_agreement(&bind_to, "-bind-to");
         parse_bind_to(strdupa(optarg));
         break;
     case MAP_BY:
+        require_agreement(&map_by, "-map-by");
         parse_map_by(strdupa(optarg));
         break;
     case DROP_IN:
@@ -259,8 +315,13 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
 {
     char *here = get_current_dir_name();
     *program = (struct program){.directory = here};
-    for (int option;
-         (option = getopt_long_only(argc, argv, "+n:N:H:f:x:lhV", spellings, NULL)) != -1;) {
+    int host_option = 0;
+    for (int option; (option = next_option(argc, argv)) != -1;) {
+        if (option == 'H' || option == 'f') {
+            if (host_option && host_option != option)
+                errx(STATUS_USAGE, "give a program -hosts or a hostfile, not both");
+            host_option = option;
+        }
         if (option == 'n')
             program->ranks = parse_count(optarg, "-n");
         else if (option == 'H')
@@ -287,9 +348,8 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
 void options_preset(int programs)
 {
     plan.placement = (struct placement){.map_by = PLACEMENT_DEFAULT, .bind_to = PLACEMENT_DEFAULT};
-    plan.binds = settings.bind;
+    plan.binds = true;
     plan.launcher = hosts_are_slurms() ? LAUNCHER_SLURM : LAUNCHER_SSH;
-    plan.remote_shell = (char *)(*settings.launcher_exec ? settings.launcher_exec : "ssh -x -T");
     plan.programs = memory_zeroed((size_t)programs, sizeof *plan.programs);
     options.hosts = memory_zeroed((size_t)programs, sizeof *options.hosts);
 }
@@ -312,4 +372,17 @@ void options_parse(int argc, char **argv)
         argv += optind;
         optind = 0;
     }
+}
+
+void options_load_settings(void)
+{
+    for (int i = 0; i < plan.variables.count; i++) {
+        if (strncmp(plan.variables.items[i], "TERN_", 5) == 0)
+            putenv(plan.variables.items[i]);
+    }
+    settings_load();
+    plan.binds &= settings.bind || plan.placement.bind_to != PLACEMENT_DEFAULT;
+    if (!plan.remote_shell)
+        plan.remote_shell =
+            (char *)(*settings.launcher_exec ? settings.launcher_exec : "ssh -x -T");
 }

@@ -24,4 +24,7 @@ void options_preset(int programs);
 /* Bad usage ends mpiexec with a message. A program whose count was left out has 0 ranks. */
 void options_parse(int argc, char **argv);
 
+/* After parsing, since -genv and -x may give settings that mpiexec itself reads. */
+void options_load_settings(void);
+
 void options_set_initial_handler(struct program *program, const char *name);

@@ -5,6 +5,7 @@
 #include "tools/mpiexec/drop_in.h"
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/pmi_server.h"
+#include "tools/mpiexec/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -104,5 +105,9 @@ void rank_exec(const struct rank_exec *exec)
         snprintf(path, sizeof path, "./%s", arguments[0]);
         execvp(path, arguments);
     }
-    give_up(exec, "run", arguments[0]);
+    if (errno == ENOENT && access(arguments[0], X_OK) == 0)
+        give_up(exec, "find the interpreter (are the line ends CRLF?) of", arguments[0]);
+    give_up(exec, "run",
+            strchr(arguments[0], '/') ? path_within(program->directory, arguments[0])
+                                      : arguments[0]);
 }
