@@ -88,6 +88,12 @@ static void keep_output_flowing(void)
         fflush(stdout);
         setvbuf(stdout, buffer, _IOLBF, sizeof buffer);
     }
+    /* Only then does a read show the prompt first. Another thread may be waiting in one now. */
+    if (job.rank == 0 && ftrylockfile(stdin) == 0) {
+        if (__fbufsize(stdin) != 1)
+            setvbuf(stdin, NULL, _IOLBF, 0);
+        funlockfile(stdin);
+    }
 }
 
 /* A wrapper around the program may have closed it, and the number may now mean something else. */

@@ -95,6 +95,25 @@ static bool restrict_to(hwloc_topology_t topology, const cpu_set_t *allowed)
     return !failed;
 }
 
+/* Of memory nodes that share processors, as with high-bandwidth memory, only the first counts. */
+static hwloc_obj_t next_object(hwloc_topology_t topology, hwloc_obj_type_t type,
+                               hwloc_obj_t previous)
+{
+    hwloc_obj_t next = previous;
+    do
+        next = hwloc_get_next_obj_by_type(topology, type, next);
+    while (next && previous && hwloc_bitmap_intersects(next->cpuset, previous->cpuset));
+    return next;
+}
+
+int placement_count_objects(hwloc_topology_t topology, hwloc_obj_type_t type)
+{
+    int count = 0;
+    for (hwloc_obj_t object = NULL; (object = next_object(topology, type, object));)
+        count++;
+    return count;
+}
+
 bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
                        const struct placement *placement, int ranks, cpu_set_t *cpus)
 {
@@ -110,17 +129,21 @@ bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
     hwloc_obj_type_t level = HWLOC_OBJ_MACHINE;
     if (placement->map_by != PLACEMENT_DEFAULT && !(width && placement->map_by == unit))
         level = present_type(topology, placement->map_by);
-    int objects = hwloc_get_nbobjs_by_type(topology, level);
+    int objects = placement_count_objects(topology, level);
     int batch = (int)max64(placement->ranks_per_object, 1);
     int *members = memory_zeroed((size_t)ranks, sizeof *members);
     hwloc_bitmap_t *parts = memory_zeroed((size_t)ranks, sizeof(hwloc_bitmap_t));
+    hwloc_obj_t object = NULL;
+    bool fits = true;
     for (int index = 0; index < objects; index++) {
         int count = 0;
         for (int rank = 0; rank < ranks; rank++) {
             if (rank / batch % objects == index)
                 members[count++] = rank;
         }
-        hwloc_obj_t object = hwloc_get_obj_by_type(topology, level, (unsigned)index);
+        object = next_object(topology, level, object);
+        fits &= (int64_t)count * width <=
+                hwloc_get_nbobjs_inside_cpuset_by_type(topology, object->cpuset, unit);
         if (width)
             deal(topology, object, unit, count, width, parts);
         else if (count)
@@ -135,7 +158,7 @@ bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
     }
     free(parts);
     free(members);
-    return true;
+    return fits || placement->bind_to != PLACEMENT_DEFAULT;
 }
 
 void placement_allowed(cpu_set_t *cpus)

@@ -21,6 +21,9 @@ struct placement {
  * Returns NULL on failure. */
 hwloc_topology_t placement_load_topology(void);
 
+/* The objects of a type to which ranks can be dealt. */
+int placement_count_objects(hwloc_topology_t topology, hwloc_obj_type_t type);
+
 /* Fills in cpus[0..ranks) from the allowed CPUs, or from all if that is NULL. Returns false if the
  * ranks are to stay unbound. Cuts the topology down to what is allowed. */
 bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,

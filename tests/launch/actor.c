@@ -66,6 +66,14 @@ static void chatter(int lines)
     }
 }
 
+static void ask(void)
+{
+    char answer[64];
+    printf("Name? ");
+    if (fgets(answer, sizeof answer, stdin))
+        printf("Hello, %s", answer);
+}
+
 static void misbehave(const char *action, int number)
 {
     if (strcmp(action, "exit") == 0)
@@ -89,6 +97,8 @@ int main(int argc, char **argv)
         describe();
     if (strcmp(action, "threads") == 0)
         tell_cpus_of_threads();
+    if (strcmp(action, "ask") == 0 && rank == 0)
+        ask();
     if (strcmp(action, "again") == 0 && system(argv[0]) != 0)
         return 1;
     if (strcmp(action, "chatter") == 0)

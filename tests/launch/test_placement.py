@@ -25,6 +25,9 @@ class Synthetic(TestCase):
         self.assertEqual(self.shares("-n 4"), "0-3 4-7 8-11 12-15")
         self.assertEqual(self.shares("-n 8"), "0-1 2-3 4-5 6-7 8-9 10-11 12-13 14-15")
 
+    def test_ranks_do_not_straddle_sockets(self):
+        self.assertEqual(self.shares("-n 3"), "0-3 4-7 8-15")
+
     def test_every_count_gets_disjoint_whole_cores(self):
         for machine, cores in [(TWO_SOCKETS, 8), ("package:2 l3:3 [numa] core:2 pu:2", 12)]:
             for ranks in range(1, cores + 1):
@@ -52,10 +55,22 @@ class Synthetic(TestCase):
             ("-n 3 -map-by numa -bind-to numa", "0-7 8-15 0-7"),
             ("-n 3 -map-by core", "0-1 2-3 4-5"),
             ("-n 2 --map-by slot:PE=3", "0-5 6-11"),
+            ("-n 2 -bind-to core:if-supported", "0-1 8-9"),
             ("-n 2 -bind-to core:2", "0-3 4-7"),
             ("--map-by ppr:2:socket", "0-3 4-7 8-11 12-15"),
         ]:
             self.assertEqual(self.shares(options), expected, options)
+
+    def test_memory_nodes_that_share_cores_count_once(self):
+        for machine in ["package:2 [numa] [numa] core:4 pu:2", "[numa] " + TWO_SOCKETS]:
+            self.assertEqual(self.shares("-n 2 -map-by numa -bind-to core", machine), "0-1 8-9")
+            self.assertEqual(self.shares("-map-by ppr:1:numa", machine), "0-7 8-15")
+
+    def test_cores_that_do_not_fit_are_not_shared_in_silence(self):
+        for mapping in ["ppr:2:socket:PE=3", "socket:PE=6"]:
+            result = mpiexec("-n", 2, "-map-by", mapping, "--report-bindings", "true",
+                             env={"HWLOC_SYNTHETIC": TWO_SOCKETS})
+            self.assert_fails(result, 0, "cores for each rank do not fit.*\n.*rank 0 .* not bound")
 
     def test_a_missing_level_gives_way_to_the_next_best(self):
         self.assertEqual(self.shares("-n 2 -bind-to l3cache"), "0-15 0-15")

@@ -31,9 +31,20 @@ class Input(TestCase):
         self.assertEqual(self.output(run("sh", "-c", '"$0" echo a <&- 2>&-', MPIEXEC)), "a\n")
 
     def test_a_prompt_shows_before_its_answer(self):
-        job = self.start("sh", "-c", 'printf "Name? "; read name; echo "Hello, $name"')
-        self.assertEqual(job.stdout.read(6), "Name? ")
-        self.assertEqual(job.communicate("you\n")[0], "Hello, you\n")
+        script = 'printf "Name? "; read name; echo "Hello, $name"'
+        for program in [["sh", "-c", script], ["-n", 2, actor(), "ask"]]:
+            job = self.start(*program)
+            self.assertEqual(job.stdout.read(6), "Name? ")
+            self.assertEqual(job.communicate("you\n")[0], "Hello, you\n")
+
+    def test_a_prompt_shows_after_a_long_text(self):
+        job = self.start("sh", "-c", 'env printf "%3000s\\nName? " ""; read name')
+        self.assertEqual(job.stdout.read(3007)[-6:], "Name? ")
+        self.assertEqual((job.communicate("you\n")[0], job.wait()), ("", 0))
+
+    def test_input_that_cannot_be_read_is_named_unless_it_is_nohups(self):
+        self.assert_fails(run("sh", "-c", '"$0" cat </', MPIEXEC), 0, "cannot read .*a directory")
+        self.assert_fails(run("sh", "-c", '"$0" cat 0>/dev/null', MPIEXEC), 0, r"\A\Z")
 
     def start_on_terminal(self, *command):
         """Returns the process, and the descriptor that stands for its keyboard."""
@@ -84,6 +95,29 @@ class Output(TestCase):
         self.assertEqual(job.stdout.read(6), "Name? ")
         (self.scratch / "go").touch()
         self.assertEqual(job.stdout.read(6), "\nnews\n")
+
+    def test_a_line_that_a_full_buffer_has_cut_stays_whole(self):
+        script = 'env printf "%3000s\\n$0" ""; sleep 1.3; echo "$0"'
+        ranks = ["sh", "-c", script, "a", ":", "sh", "-c", script, "b"]
+        with open(self.scratch / "log", "w") as log:
+            to_file = self.start(*ranks, stdout=log)
+        to_pipe = self.start("true", ":", *ranks)
+        self.assertEqual(sorted(to_pipe.communicate()[0].split()), ["aa", "bb"])
+        self.assertEqual(to_file.wait(), 0)
+        self.assertEqual(sorted((self.scratch / "log").read_text().split()), ["aa", "bb"])
+
+    def test_a_cut_line_survives_the_loss_of_its_host(self):
+        script = 'env printf "%3000s\\nlast" ""; sleep 60'
+        job = self.start(*PRETEND, "-host", "a", "sh", "-c", "read line; kill -KILL $PPID", ":",
+                         "sh", "-c", script)
+        job.stdout.readline()
+        self.assertEqual((job.communicate("\n")[0], job.wait()), ("last", 1))
+
+    def test_bytes_reach_a_file_unchanged(self):
+        data = DATA[:1 << 20] + bytes(1 << 20)
+        self.output(run("sh", "-c", '"$0" cat >"$1"', MPIEXEC, self.scratch / "copy", input=data,
+                        text=False))
+        self.assertTrue((self.scratch / "copy").read_bytes() == data)
 
     def test_a_slow_reader_loses_nothing_when_the_job_fails(self):
         job = self.start("sh", "-c", "head -c 1500000 /dev/zero; exit 3")

@@ -35,6 +35,10 @@ static void share_out(int host, int ranks, const cpu_set_t *allowed)
     if (!placement_compute(topology, allowed, &plan.placement, ranks, shares)) {
         free(shares);
         shares = NULL;
+        if (plan.placement.cores_per_rank)
+            message_report(proxy_send, 0,
+                           "%d cores for each rank do not fit on %s; ranks stay unbound",
+                           plan.placement.cores_per_rank, plan.hosts[host].name);
     }
     hwloc_topology_destroy(topology);
 }

@@ -3,7 +3,9 @@
 
 #include "tools/mpiexec/loop.h"
 #include "tools/mpiexec/tree.h"
+#include "tools/mpiexec/verdict.h"
 
+#include <errno.h>
 #include <unistd.h>
 
 static bool may_send_input = true;
@@ -11,8 +13,13 @@ static bool may_send_input = true;
 static void send_input(UNUSED void *context)
 {
     struct buffer chunk = {0};
-    if (buffer_read(&chunk, STDIN_FILENO) < 0)
+    errno = 0;
+    ssize_t got = buffer_read(&chunk, STDIN_FILENO);
+    if (got < 0)
         return;
+    /* nohup leaves a descriptor that cannot be read. */
+    if (got == 0 && errno && errno != EBADF)
+        message_report(verdict_take, 0, "cannot read standard input, which ends here: %m");
     tree_send_to_first(&(struct message){
         .type = MESSAGE_INPUT, .bytes = (uint32_t)chunk.length, .data = chunk.data});
     buffer_free(&chunk);

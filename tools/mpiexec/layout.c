@@ -140,7 +140,7 @@ static int count_ranks_per_host(void)
     hwloc_topology_t topology = placement_load_topology();
     if (!topology)
         errx(1, "-map-by: hwloc cannot read this machine's topology");
-    int64_t objects = max64(hwloc_get_nbobjs_by_type(topology, plan.placement.map_by), 1);
+    int64_t objects = max64(placement_count_objects(topology, plan.placement.map_by), 1);
     hwloc_topology_destroy(topology);
     return (int)min64(objects * plan.placement.ranks_per_object, PLAN_MAX_RANKS);
 }

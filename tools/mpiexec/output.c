@@ -13,10 +13,13 @@
 
 enum {
     PATIENCE = SECOND,
-    MAX_HELD_BYTES = 64 << 20
+    MAX_HELD_BYTES = 64 << 20,
+    FULL_BUFFER_BYTES = 2048, /* a longer write is taken for a program's buffer that ran full */
+    MAX_CUT_BYTES = 64 << 10
 };
 
 struct source {
+    struct buffer cut; /* the start of a line whose rest is still in the program's buffer */
     struct buffer held;
     int64_t held_since;
     TAILQ_ENTRY(source) in_line; /* while it holds bytes */
@@ -25,7 +28,7 @@ struct source {
 
 struct sink {
     int fd;
-    size_t write_limit; /* what a descriptor that polls ready takes without blocking */
+    bool is_file;
     struct buffer queued;
     const struct source *unfinished; /* wrote the last byte, which was no newline */
     TAILQ_HEAD(, source) waiting;
@@ -35,6 +38,7 @@ struct sink {
 static struct sink sinks[2];
 static struct sink *error_sink; /* the first, if both streams go to the same file */
 static struct source *sources;  /* two for each rank */
+static int rank_count;
 static struct source own_source;
 static bool is_tagged;
 static bool is_finished;
@@ -47,12 +51,13 @@ void output_set_up(int ranks, bool tagged, void (*failed)(void))
     for (int i = 0; i < 2; i++) {
         sinks[i].fd = i + 1;
         fstat(sinks[i].fd, &files[i]);
-        sinks[i].write_limit = S_ISREG(files[i].st_mode) ? SIZE_MAX : PIPE_BUF;
+        sinks[i].is_file = S_ISREG(files[i].st_mode);
         TAILQ_INIT(&sinks[i].waiting);
     }
     bool same = files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
     error_sink = &sinks[same ? 0 : 1];
     sources = memory_zeroed(2 * (size_t)ranks, sizeof *sources);
+    rank_count = ranks;
     is_tagged = tagged;
     report_failure = failed;
 }
@@ -129,10 +134,33 @@ static void add(struct sink *sink, struct source *source, const char *data, size
     serve_waiting(sink);
 }
 
+/* The rest of a cut line may be long in coming, and other ranks would then break the line. */
+static void add_whole_lines(struct sink *sink, struct source *source, const char *data,
+                            size_t bytes)
+{
+    struct buffer *cut = &source->cut;
+    buffer_append(cut, data, bytes);
+    const char *last = memrchr(cut->data, '\n', cut->length);
+    size_t whole = last ? (size_t)(last - cut->data) + 1 : 0;
+    if (bytes == 0 || cut->length - whole > MAX_CUT_BYTES)
+        whole = cut->length;
+    if (whole)
+        add(sink, source, cut->data, whole);
+    buffer_consume(cut, whole);
+    if (cut->length == 0)
+        buffer_free(cut);
+}
+
 void output_add(int rank, int stream, const char *data, size_t bytes)
 {
-    add(stream == STDOUT_FILENO ? &sinks[0] : error_sink, &sources[2 * rank + stream - 1], data,
-        bytes);
+    struct sink *sink = stream == STDOUT_FILENO ? &sinks[0] : error_sink;
+    struct source *source = &sources[2 * rank + stream - 1];
+    bool may_be_prompt = rank == 0 && !sink->is_file;
+    bool is_cut = source->cut.length || (bytes >= FULL_BUFFER_BYTES && !may_be_prompt);
+    if (is_cut)
+        add_whole_lines(sink, source, data, bytes);
+    if (!is_cut || bytes == 0)
+        add(sink, source, data, bytes);
 }
 
 void output_note(const char *text, size_t bytes)
@@ -147,6 +175,11 @@ void output_note(const char *text, size_t bytes)
 
 void output_finish(void)
 {
+    /* A lost host has not ended its streams. */
+    for (int index = 0; index < 2 * rank_count && !is_finished; index++) {
+        if (sources[index].cut.length)
+            output_add(index / 2, index % 2 + 1, NULL, 0);
+    }
     is_finished = true;
     serve_waiting(&sinks[0]);
     serve_waiting(&sinks[1]);
@@ -157,7 +190,8 @@ static void write_queued(void *context)
     struct sink *sink = context;
     if (output_is_backed_up())
         last_backed_up = clock_nanoseconds();
-    if (!buffer_write(&sink->queued, sink->fd, sink->write_limit)) {
+    /* A pipe that polls ready takes only so much without blocking. */
+    if (!buffer_write(&sink->queued, sink->fd, sink->is_file ? SIZE_MAX : PIPE_BUF)) {
         sink->fd = -1;
         report_failure();
     }

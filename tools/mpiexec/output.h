@@ -1,7 +1,8 @@
 /* Merges the ranks' output so that lines do not mix, yet a prompt shows at once.
  *
  * A stream that has written part of a line holds the file until it ends the line. The others wait,
- * for a second at most; then the line is broken. */
+ * for a second at most; then the line is broken. A line that only the program's own buffer has cut
+ * waits for its end instead. */
 #pragma once
 
 #include "core/base/compiler.h"
