@@ -47,6 +47,18 @@ const
   MPI_STATUS_IGNORE = pointer(1);
   MPI_STATUSES_IGNORE = pointer(1);"""
 
+TAIL = """
+implementation
+
+{ A launcher puts a pipe where the terminal was. Text should still show as it is written. }
+initialization
+  TextRec(Output).FlushFunc := TextRec(Output).InOutFunc;
+  TextRec(ErrOutput).FlushFunc := TextRec(ErrOutput).InOutFunc;
+  TextRec(StdOut).FlushFunc := TextRec(StdOut).InOutFunc;
+  TextRec(StdErr).FlushFunc := TextRec(StdErr).InOutFunc;
+end.
+"""
+
 
 def declaration(parameter: Parameter, function: Function, by_pointer: int) -> str:
     name = parameter.name + "_" * (parameter.name in RESERVED)
@@ -86,4 +98,4 @@ def unit(chapters: list[Chapter], constants: list[Constant]) -> str:
         for function in chapter.functions:
             if not LEFT_OUT.fullmatch(function.name):
                 lines += overloads(function)
-    return "\n".join([*lines, "", "implementation", "", "end.", ""])
+    return "\n".join([*lines, TAIL])
