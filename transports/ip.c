@@ -1,6 +1,7 @@
 /* IP addresses and interfaces. */
 #include "transports/ip.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/memory.h"
 #include "core/job/job.h"
 
@@ -47,7 +48,7 @@ struct ip_interface *ip_list_interfaces(int *count)
     struct ip_interface *list = NULL;
     struct ifaddrs *all;
     *count = 0;
-    if (getifaddrs(&all) != 0)
+    if (NEW_DESCRIPTOR(getifaddrs(&all)) != 0)
         return NULL;
     for (const struct ifaddrs *entry = all; entry; entry = entry->ifa_next) {
         int family = entry->ifa_addr && entry->ifa_netmask ? entry->ifa_addr->sa_family : AF_UNSPEC;
@@ -85,7 +86,7 @@ struct ip_text ip_format(const struct in6_addr *address)
 uint64_t ip_identify_network(void)
 {
     char boot[40] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    FILE *file = NEW_STREAM(fopen("/proc/sys/kernel/random/boot_id", "re"));
     struct stat namespace;
     bool known =
         file && fgets(boot, sizeof boot, file) && stat("/proc/self/ns/net", &namespace) == 0;

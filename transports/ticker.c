@@ -2,11 +2,17 @@
 #include "transports/ticker.h"
 
 #include "core/base/clock.h"
+#include "core/base/descriptors.h"
 #include "core/base/lock.h"
+#include "core/base/settings.h"
 
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
+
+enum {
+    CHECKS_PER_TIMEOUT = 4
+};
 
 /* The read fails if the ticker has been stopped since. */
 static void on_expiry(struct watch *watch, UNUSED uint32_t events)
@@ -19,9 +25,15 @@ static void on_expiry(struct watch *watch, UNUSED uint32_t events)
     }
 }
 
+struct ticker ticker_for_links(void (*check)(void))
+{
+    return (struct ticker){.period = settings.network_timeout * SECOND / CHECKS_PER_TIMEOUT,
+                           .tick = check};
+}
+
 bool ticker_set_up(struct ticker *ticker)
 {
-    int fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+    int fd = NEW_DESCRIPTOR(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK));
     if (fd < 0)
         return false;
     ticker->watch = (struct watch){fd, on_expiry};
@@ -36,6 +48,12 @@ void ticker_run(struct ticker *ticker, bool run)
     if (run != ticker->is_running)
         timerfd_settime(ticker->watch.fd, 0, &(struct itimerspec){period, period}, NULL);
     ticker->is_running = run;
+}
+
+void ticker_run_once(struct ticker *ticker)
+{
+    struct itimerspec once = {.it_value = clock_interval(ticker->period)};
+    timerfd_settime(ticker->watch.fd, 0, &once, NULL);
 }
 
 void ticker_tear_down(struct ticker *ticker)

@@ -11,13 +11,16 @@ static inline void descriptors_raise_limit(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-/* The result of a call that makes a descriptor, tried again if it met the limit. */
-#define NEW_DESCRIPTOR(call)                                                                       \
+/* The result of a call that needs descriptors, tried again if it met the limit. */
+#define NEW_DESCRIPTOR(call) RETRIED_AT_LIMIT(call, -1)
+#define NEW_STREAM(call) RETRIED_AT_LIMIT(call, NULL)
+
+#define RETRIED_AT_LIMIT(call, failure)                                                            \
     ({                                                                                             \
-        int descriptor_ = (call);                                                                  \
-        if (descriptor_ < 0 && errno == EMFILE) {                                                  \
+        __auto_type result_ = (call);                                                              \
+        if (result_ == (failure) && errno == EMFILE) {                                             \
             descriptors_raise_limit();                                                             \
-            descriptor_ = (call);                                                                  \
+            result_ = (call);                                                                      \
         }                                                                                          \
-        descriptor_;                                                                               \
+        result_;                                                                                   \
     })

@@ -2,6 +2,7 @@
  */
 #include "services/dynamic/names.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/error.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
@@ -73,7 +74,7 @@ static bool take_lock(int fd, enum lock_byte byte)
 static int take_name(const char *path, int flags)
 {
     for (;;) {
-        int fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600);
+        int fd = NEW_DESCRIPTOR(open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | flags, 0600));
         if (fd < 0)
             return -1;
         struct stat file;
@@ -181,7 +182,7 @@ int name_lookup(const char *service, UNUSED struct info *hints, char *port)
     char path[PATH_MAX];
     TRY(find_folder(folder, MPI_ERR_NAME));
     write_path(folder, service, path);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = NEW_DESCRIPTOR(open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
     if (fd < 0 && errno != ENOENT)
         return error_raise(MPI_ERR_NAME, "cannot read in %.200s (TERN_NAME_DIRECTORY): %m", folder);
     struct flock lock = lock_on(WRITTEN);

@@ -1,6 +1,7 @@
 /* Runs mpiexec for a spawned job, and watches over it. */
 #include "services/dynamic/offspring.h"
 
+#include "core/base/descriptors.h"
 #include "core/base/error.h"
 #include "core/base/helper.h"
 #include "core/base/lock.h"
@@ -191,7 +192,7 @@ int offspring_start(char *const *words, int ranks, const char *port, struct offs
     char path[PATH_MAX];
     TRY(find_mpiexec(path));
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (NEW_DESCRIPTOR(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) != 0)
         return error_raise(MPI_ERR_SPAWN, "cannot make a socket for mpiexec: %m");
     struct offspring offspring = {.lifeline = {ends[0], on_hang_up}, .ranks = ranks};
     snprintf(offspring.command, sizeof offspring.command, "%s", words[SPAWN_WORDS]);

@@ -2,6 +2,7 @@
 #include "services/dynamic/wire.h"
 
 #include "core/base/clock.h"
+#include "core/base/descriptors.h"
 #include "core/base/helper.h"
 #include "core/base/memory.h"
 #include "core/p2p/progress.h"
@@ -26,7 +27,7 @@ bool wire_await(struct pollfd *waits, int count, int64_t deadline)
 {
     if (poll(waits, count, 0) > 0)
         return true;
-    int set = epoll_create1(EPOLL_CLOEXEC);
+    int set = NEW_DESCRIPTOR(epoll_create1(EPOLL_CLOEXEC));
     if (set < 0)
         return false;
     struct watch *watch = memory_allocate(sizeof *watch);

@@ -9,6 +9,7 @@ EXTRA_DIST += \
 	tests/network/jobs.py \
 	tests/network/late_receiver.c \
 	tests/network/local_strangers.c \
+	tests/network/older_userfaultfd.c \
 	tests/network/pattern.h \
 	tests/network/strangers.c \
 	tests/network/test_choice.py \

@@ -358,15 +358,86 @@ static void one_buffer_is_sent_1000_times(void)
     free(buffer);
 }
 
-static long pinned_kibibytes(void)
+/* The first such field after the line that starts with `section`. */
+static long kibibytes_in(const char *path, const char *section, const char *field)
 {
     char line[128];
-    long pinned = -1;
-    FILE *status = fopen("/proc/self/status", "r");
-    while (pinned < 0 && fgets(line, sizeof line, status))
-        pinned = strncmp(line, "VmPin:", 6) == 0 ? strtol(line + 6, NULL, 10) : -1;
-    fclose(status);
-    return pinned;
+    long value = -1;
+    bool is_inside = false;
+    FILE *file = fopen(path, "r");
+    while (value < 0 && fgets(line, sizeof line, file)) {
+        is_inside |= strncmp(line, section, strlen(section)) == 0;
+        if (is_inside && strncmp(line, field, strlen(field)) == 0)
+            value = strtol(line + strlen(field), NULL, 10);
+    }
+    fclose(file);
+    return value;
+}
+
+static long pinned_kibibytes(void)
+{
+    return kibibytes_in("/proc/self/status", "", "VmPin:");
+}
+
+static long huge_kibibytes(const void *mapping)
+{
+    char section[32];
+    snprintf(section, sizeof section, "%lx-", (unsigned long)mapping);
+    return kibibytes_in("/proc/self/smaps", section, "AnonHugePages:");
+}
+
+static void freed_memory_is_unpinned_with_no_further_call(void)
+{
+    char *buffer = map(NULL, 8 * BYTES, 0);
+    pattern_transfer(buffer, 8 * BYTES);
+    long expected = pinned_kibibytes() - 8 * (long)BYTES / 1024;
+    munmap(buffer, 8 * BYTES);
+    SKIP_IF(expected < 0, "nothing is pinned here");
+    for (int tries = 0; tries < 2000 && pinned_kibibytes() > expected; tries++)
+        usleep(10000);
+    CHECK(pinned_kibibytes() <= expected);
+}
+
+/* What splits them also takes the right to write, and an old kernel then copies pinned pages. */
+static void a_hit_leaves_huge_pages_whole(void)
+{
+    const size_t huge = 2 << 20;
+    char *block = map(NULL, 2 * huge, 0);
+    char *buffer = block + -(uintptr_t)block % huge;
+    madvise(buffer, huge, MADV_HUGEPAGE);
+    memset(buffer, 1, huge);
+    long before = huge_kibibytes(buffer);
+    for (int round = 0; round < 3; round++)
+        pattern_transfer(buffer, BYTES);
+    CHECK(huge_kibibytes(buffer) >= before);
+    munmap(block, 2 * huge);
+    SKIP_IF(before <= 0, "no huge page was to be had");
+}
+
+static void protect_for_a_moment(char *buffer)
+{
+    CHECK_EQUAL(mprotect(buffer, BYTES, PROT_READ), 0);
+    CHECK_EQUAL(mprotect(buffer, BYTES, PROT_READ | PROT_WRITE), 0);
+}
+
+static void data_is_current_after_mprotect(void)
+{
+    survives(protect_for_a_moment);
+}
+
+/* The driver counts the hits. */
+static void a_buffer_spans_three_mappings(void)
+{
+    char *buffer = map(NULL, BYTES, 0);
+    CHECK_EQUAL(madvise(buffer + BYTES / 8 * 3, getpagesize(), MADV_DONTDUMP), 0);
+    for (int round = 0; round < ROUNDS; round++)
+        pattern_transfer(buffer, BYTES);
+    int segment = shmget(IPC_PRIVATE, getpagesize(), 0600);
+    char *last_page = buffer + BYTES - getpagesize();
+    CHECK_EQUAL(syscall(SYS_shmat, segment, last_page, SHM_REMAP), last_page);
+    shmctl(segment, IPC_RMID, NULL);
+    pattern_transfer(buffer, BYTES);
+    munmap(buffer, BYTES);
 }
 
 static void send_distinct_buffers(size_t count)
@@ -415,7 +486,10 @@ RUN_TESTS(TEST(data_is_current_after_munmap), TEST(data_is_current_after_a_fixed
           TEST(a_child_keeps_the_rest_of_a_registered_page), TEST(a_child_may_outlast_mpi),
           TEST(neighbouring_pages_may_be_discarded_during_a_transfer),
           TEST(a_partly_registered_mapping_can_still_grow), TEST(read_only_memory_can_be_sent),
-          TEST(data_is_current_after_a_neighbour_grows_in_place), SLOW_TEST(the_queues_are_filled),
+          TEST(data_is_current_after_a_neighbour_grows_in_place),
+          TEST(data_is_current_after_mprotect), TEST(a_hit_leaves_huge_pages_whole),
+          SLOW_TEST(freed_memory_is_unpinned_with_no_further_call),
+          SLOW_TEST(a_buffer_spans_three_mappings), SLOW_TEST(the_queues_are_filled),
           SLOW_TEST(data_is_current_after_a_guard_region), SLOW_TEST(one_buffer_is_sent_1000_times),
           SLOW_TEST(distinct_buffers_are_evicted),
           SLOW_TEST(the_older_of_two_entries_at_one_address_is_evicted),

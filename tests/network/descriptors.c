@@ -59,23 +59,50 @@ static void the_caller_has_one_left(void)
     call_with_few_left(0, 1, false);
 }
 
-static void an_open_port_meets_the_soft_limit(void)
+/* The limit falls at this rank, before the port is opened or after. */
+static void join_with_few_left(int who, int left, bool before_opening)
 {
     char port[MPI_MAX_PORT_NAME];
     MPI_Comm joined;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == who && before_opening)
+        lower_limit(left, false);
     if (rank == 1)
         MPI_Open_port(MPI_INFO_NULL, port);
     MPI_Bcast(port, sizeof port, MPI_CHAR, 1, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 2)
         return;
+    if (rank == who && !before_opening)
+        lower_limit(left, false);
     if (rank == 1) {
-        lower_limit(0, false);
         MPI_Comm_accept(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &joined);
     } else {
         MPI_Comm_connect(port, MPI_INFO_NULL, 0, MPI_COMM_SELF, &joined);
     }
     CHECK_EQUAL(MPI_Comm_disconnect(&joined), MPI_SUCCESS);
+    if (rank == 1)
+        MPI_Close_port(port);
+}
+
+static void ports_meet_the_soft_limit(void)
+{
+    for (int left = 0; left < 3; left++) {
+        join_with_few_left(1, left, true);
+        join_with_few_left(1, left, false);
+        join_with_few_left(0, left, false);
+    }
+}
+
+static void the_cache_meets_the_soft_limit(void)
+{
+    const size_t bytes = 128 << 10;
+    char *large = malloc(bytes);
+    MPI_Barrier(MPI_COMM_WORLD);
+    lower_limit(0, false);
+    for (int i = 0; i < 10; i++)
+        pattern_transfer(large, bytes);
+    free(large);
 }
 
 static void the_caller_meets_the_hard_limit(void)
@@ -89,5 +116,6 @@ static void the_listener_meets_the_hard_limit(void)
 }
 
 RUN_TESTS(TEST(the_caller_meets_the_soft_limit), TEST(the_listener_meets_the_soft_limit),
-          TEST(the_caller_has_one_left), TEST(an_open_port_meets_the_soft_limit),
-          TEST(the_caller_meets_the_hard_limit), TEST(the_listener_meets_the_hard_limit))
+          TEST(the_caller_has_one_left), TEST(ports_meet_the_soft_limit),
+          TEST(the_cache_meets_the_soft_limit), TEST(the_caller_meets_the_hard_limit),
+          TEST(the_listener_meets_the_hard_limit))

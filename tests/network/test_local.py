@@ -19,7 +19,7 @@ class LocalSockets(unittest.TestCase):
         self.short_of_descriptors("the_caller_meets_the_soft_limit").passed()
         self.short_of_descriptors("the_listener_meets_the_soft_limit").passed()
         self.short_of_descriptors("the_caller_has_one_left").passed()
-        self.short_of_descriptors("an_open_port_meets_the_soft_limit").passed()
+        self.short_of_descriptors("ports_meet_the_soft_limit").passed()
 
     def test_the_hard_limit_on_descriptors_is_named(self):
         job = self.short_of_descriptors("the_listener_meets_the_hard_limit")

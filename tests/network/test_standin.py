@@ -169,6 +169,9 @@ class Connections(unittest.TestCase):
     def test_ranks_that_only_wait_notice_a_dead_link(self):
         self.assert_dead_link_is_named("two_ranks_wait_until_the_link_dies", 12)
 
+    def test_ranks_that_only_poll_notice_a_dead_link(self):
+        self.assert_dead_link_is_named("two_ranks_poll_until_the_link_dies", 12)
+
     @slow
     def test_128_ranks_all_connect(self):
         job = run(128, "traffic", "all_pairs_exchange_once", seconds=300).passed()
@@ -345,6 +348,24 @@ class RegistrationCache(unittest.TestCase):
             self.skipTest("guard regions came with Linux 6.13")
         self.assertGreater(min(job.counts("# hits")), 0)
 
+    def test_a_buffer_may_span_mappings(self):
+        job = run(2, "cache", "a_buffer_spans_three_mappings", **EVENTS_ONLY).passed()
+        self.assertEqual(job.counts("# hits"), [7, 7])
+
+    def test_freed_memory_does_not_stay_pinned(self):
+        job = run(2, "cache", "freed_memory_is_unpinned_with_no_further_call").passed()
+        if "skip " in job.output:
+            self.skipTest("io_uring is denied, so the stand-in pins nothing")
+
+    def test_before_linux_5_19_page_faults_always_count(self):
+        disguise = compiled("tests/network/older_userfaultfd.c", "-shared", "-fPIC")
+        job = run(2, "cache", "one_buffer_is_sent_1000_times", LD_PRELOAD=disguise, **EVENTS_ONLY)
+        self.assertEqual(len(job.passed().counts("# of the misses are due to page faults")), 2)
+
+    def test_the_soft_limit_on_descriptors_does_not_turn_it_off(self):
+        job = run(2, "descriptors", "the_cache_meets_the_soft_limit", **EVENTS_ONLY).passed()
+        self.assertEqual(job.counts("# hits"), [9, 9])
+
     def test_without_userfaultfd_nothing_is_cached(self):
         job = run(2, "cache", prefix=denying("userfaultfd")).passed()
         self.assertEqual(job.counts("# hits.*userfaultfd is denied"), [0, 0])
@@ -363,7 +384,7 @@ class RegistrationCache(unittest.TestCase):
 
         # The first transfer faults in some code, and that counts where Linux has guard regions.
         job = run(2, "cache", "the_queues_are_filled", test, **environment).passed()
-        after_faults = sum(map(int, re.findall(r"(\d+) misses are due", job.output)))
+        after_faults = sum(map(int, re.findall(r"(\d+) of the misses are due", job.output)))
         self.assertEqual(sum(job.counts("# misses,")) - after_faults, 2)
         self.assertGreater(min(job.counts("# hits")), 990)
 

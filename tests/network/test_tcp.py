@@ -79,11 +79,13 @@ class Namespaces(unittest.TestCase):
         job = self.between_hosts(test, TERN_TCP_INTERFACES="docker0")
         job.failed("has no address that this host could reach")
 
-    def test_a_dead_link_ends_the_job(self):
+    def assert_dead_link_ends_the_job(self, test):
         cut = 'set -o pipefail; "$@" | { read -r && ip -netns left link set eth0 down; cat; }'
-        job = self.between_hosts(
-            "two_ranks_talk_until_the_link_dies",
-            around=["bash", "-c", cut, "cut"],
-            TERN_NETWORK_TIMEOUT=2,
-        )
+        job = self.between_hosts(test, around=["bash", "-c", cut, "cut"], TERN_NETWORK_TIMEOUT=2)
         job.failed(r"lost the TCP connection from 192.0.2.\d to rank \d \((left|right)\)")
+
+    def test_a_dead_link_ends_the_job(self):
+        self.assert_dead_link_ends_the_job("two_ranks_talk_until_the_link_dies")
+
+    def test_ranks_that_seldom_poll_notice_a_dead_link(self):
+        self.assert_dead_link_ends_the_job("two_ranks_send_and_poll_until_the_link_dies")

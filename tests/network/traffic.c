@@ -258,14 +258,36 @@ static void a_send_completes_while_the_receiver_computes(void)
 }
 
 /* For a driver that cuts the link. Nothing is being sent then, and neither rank will send again. */
-static void two_ranks_wait_until_the_link_dies(void)
+static void connect_and_fall_silent(void)
 {
     char buffer[64];
     pattern_transfer(buffer, sizeof buffer);
     usleep(100000);
     if (rank == 0)
         puts("connected");
-    MPI_Recv(buffer, 1, MPI_BYTE, 1 - rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void two_ranks_wait_until_the_link_dies(void)
+{
+    connect_and_fall_silent();
+    MPI_Recv(NULL, 0, MPI_BYTE, 1 - rank, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void two_ranks_poll_until_the_link_dies(void)
+{
+    connect_and_fall_silent();
+    for (int found = 0; !found; usleep(10000))
+        MPI_Iprobe(1 - rank, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+}
+
+/* Unlike those, this has bytes under way, and so TCP's keepalive does not apply. */
+static void two_ranks_send_and_poll_until_the_link_dies(void)
+{
+    connect_and_fall_silent();
+    for (int found = 0; !found; usleep(10000)) {
+        MPI_Send(NULL, 0, MPI_BYTE, 1 - rank, 2, MPI_COMM_WORLD);
+        MPI_Iprobe(1 - rank, 1, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
+    }
 }
 
 /* For a driver that cuts the link: it ends only when the library gives up. */
@@ -290,4 +312,6 @@ RUN_TESTS(TEST(all_pairs_exchange_every_size), TEST(mixed_sizes_keep_their_order
           SLOW_TEST(ranks_connect_beside_idle_registrations),
           SLOW_TEST(ranks_connect_beside_pending_sends), SLOW_TEST(a_256_megabyte_message_arrives),
           SLOW_TEST(two_ranks_wait_until_the_link_dies),
+          SLOW_TEST(two_ranks_poll_until_the_link_dies),
+          SLOW_TEST(two_ranks_send_and_poll_until_the_link_dies),
           SLOW_TEST(two_ranks_talk_until_the_link_dies))

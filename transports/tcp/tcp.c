@@ -1,10 +1,12 @@
 /* The TCP transport's table, and the life of its sockets: one to each peer, made on first use. */
 #include "core/base/clock.h"
+#include "core/base/descriptors.h"
 #include "core/base/log.h"
 #include "core/base/memory.h"
 #include "core/base/settings.h"
 #include "transports/tcp/exposed.h"
 #include "transports/tcp/stream.h"
+#include "transports/ticker.h"
 #include "transports/transports.h"
 
 #include <errno.h>
@@ -17,15 +19,12 @@
 
 _Static_assert(sizeof(struct tcp_address) <= TRANSPORT_ADDRESS_BYTES, "fits the card");
 
-enum {
-    POLLS_PER_CHECK = 1 << 14
-};
-
 static SLIST_HEAD(, stream) streams;
 static struct stream *only_stream; /* while one alone is connected */
 static int connected;
 static int ever_connected;
 static bool finishing;
+static struct ticker link_checker;
 
 /* The streams' own epoll set. The helper watches it only for a sleeper, and then only once. */
 static struct watch sockets = {.fd = -1};
@@ -53,6 +52,7 @@ void stream_adopt(struct stream *stream, int fd)
     watch_socket(stream, EPOLL_CTL_ADD);
     only_stream = connected++ ? NULL : stream;
     ever_connected++;
+    ticker_run(&link_checker, true);
     progress_request();
 }
 
@@ -158,11 +158,6 @@ struct stream *stream_for_call(const struct greeting *greeting)
  * receiver is merely slow. */
 static void check_for_dead_links(void)
 {
-    static int64_t next_check;
-    int64_t now = clock_nanoseconds();
-    if (now < next_check)
-        return;
-    next_check = now + SECOND;
     struct stream *stream;
     SLIST_FOREACH (stream, &streams, link) {
         struct tcp_info info;
@@ -176,11 +171,8 @@ static void check_for_dead_links(void)
 
 static int tcp_poll(void)
 {
-    static unsigned polls;
     if (!connected)
         return 0;
-    if (unlikely(++polls % POLLS_PER_CHECK == 0))
-        check_for_dead_links();
     /* Each fruitless receive takes the socket's lock, which slows bulk data that is arriving. */
     if (only_stream && !only_stream->watches_room && !streams_unfinished)
         return stream_receive(only_stream);
@@ -204,7 +196,6 @@ static void on_sockets(UNUSED struct watch *watch, UNUSED uint32_t events)
 
 static void tcp_arm(void)
 {
-    check_for_dead_links();
     helper_watch(&sockets, EPOLLIN | EPOLLONESHOT);
 }
 
@@ -212,12 +203,14 @@ static int tcp_open(void *address, char *why, size_t why_capacity)
 {
     settings_require_range(&settings.network_timeout, 1, 3600);
     finishing = false;
-    sockets = (struct watch){epoll_create1(EPOLL_CLOEXEC), on_sockets};
-    if (sockets.fd < 0 || !dials_set_up())
+    sockets = (struct watch){NEW_DESCRIPTOR(epoll_create1(EPOLL_CLOEXEC)), on_sockets};
+    link_checker = ticker_for_links(check_for_dead_links);
+    if (sockets.fd < 0 || !dials_set_up() || !ticker_set_up(&link_checker))
         log_fatal("cannot create descriptors for TCP: %m (see ulimit -n)");
     if (!tcp_listen()) {
         snprintf(why, why_capacity, "cannot listen: %m");
         dials_tear_down();
+        ticker_tear_down(&link_checker);
         close(sockets.fd);
         return -1;
     }
@@ -259,6 +252,7 @@ static void tcp_close(void)
     }
     tcp_stop_listening();
     dials_tear_down();
+    ticker_tear_down(&link_checker);
     exposed_tear_down();
     helper_unwatch(&sockets);
     close(sockets.fd);

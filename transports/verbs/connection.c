@@ -19,7 +19,6 @@ enum {
     TICK = 5 * MILLISECOND,
     /* A new connection is not closed before it has carried something, or has had this long to. */
     GRACE = 100 * MILLISECOND,
-    PROBES_PER_TIMEOUT = 4,
 };
 
 struct connections connections;
@@ -29,7 +28,7 @@ static struct connection_queue queued;
 static int calling_count;
 static int slots_used;
 static struct ticker ticker;
-static int64_t last_probe;
+static struct ticker prober;
 
 void connection_failed(const struct lane *lane, const char *cause)
 {
@@ -65,6 +64,8 @@ void connection_set_state(struct connection *connection, enum connection_state s
     connection->link.quick = 0;
     if (state == CONNECTION_QUEUED || state == CONNECTION_CALLING)
         ticker_run(&ticker, true);
+    if (state == CONNECTION_OPEN)
+        ticker_run(&prober, true);
 }
 
 struct connection *connection_create(struct peer *peer)
@@ -180,13 +181,10 @@ void connection_want(struct connection *connection)
         connection_reconsider(connection);
 }
 
-/* An empty write needs no key, and nothing of the peer but its device. */
-void connections_probe_links(void)
+/* Only a sender notices a dead link. An empty write needs no key, and nothing of the peer but its
+ * device. */
+static void probe_links(void)
 {
-    int64_t now = clock_nanoseconds();
-    if (now - last_probe < settings.network_timeout * SECOND / PROBES_PER_TIMEOUT)
-        return;
-    last_probe = now;
     struct connection *connection;
     TAILQ_FOREACH (connection, &connections.opened, state_link) {
         struct link *link = &connection->link;
@@ -217,13 +215,13 @@ const char *connections_set_up(void)
     TAILQ_INIT(&connections.calling);
     TAILQ_INIT(&connections.opened);
     ticker = (struct ticker){.period = TICK, .tick = on_tick};
-    if (!ticker_set_up(&ticker))
+    prober = ticker_for_links(probe_links);
+    if (!ticker_set_up(&ticker) || !ticker_set_up(&prober))
         return "create a timer";
     int64_t affordable = allowance_for(SHARE_QUEUE_PAIRS) / LANE_PINNED_BYTES / rail_count;
     connections.slot_count =
         (int)min64(settings.verbs_connections, max64(affordable, FEWEST_SLOTS));
     connections.slots = memory_zeroed(connections.slot_count, sizeof(struct connection *));
-    last_probe = clock_nanoseconds();
     lanes_set_up();
     return NULL;
 }
@@ -240,4 +238,5 @@ void connections_tear_down(void)
     free(connections.slots);
     connections.slots = NULL;
     ticker_tear_down(&ticker);
+    ticker_tear_down(&prober);
 }

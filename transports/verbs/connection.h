@@ -123,9 +123,6 @@ void connections_admit(void);
 /* Likewise, after queueing this one if it is idle and something waits for it. */
 void connection_reconsider(struct connection *connection);
 
-/* For a rank that waits: only a sender notices a dead link, so now and then this sends. */
-void connections_probe_links(void);
-
 /* The lane with this queue pair, or NULL. */
 struct lane *connections_find_lane(const struct rail *rail, uint32_t number);
 

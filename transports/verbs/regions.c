@@ -22,14 +22,6 @@ static int64_t idle_bytes;
 static int64_t room_in_use; /* bytes that may yet be in use, and leave room for the queue pairs */
 static bool may_cache;
 
-/* Where libibverbs protects pinned pages from fork, a child would lack those of idle entries. */
-void regions_set_up(void)
-{
-    room_in_use = allowance_for(SHARE_REGIONS_IN_USE) / rail_count;
-    may_cache = settings.verbs_cache_entries && ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
-    unreported_set_up();
-}
-
 static int64_t size_of(const struct region *region)
 {
     return (int64_t)(region->range.end - region->range.start);
@@ -105,6 +97,15 @@ static void forget(struct range changed)
     }
 }
 
+/* Where libibverbs protects pinned pages from fork, a child would lack those of idle entries. */
+void regions_set_up(void)
+{
+    room_in_use = allowance_for(SHARE_REGIONS_IN_USE) / rail_count;
+    may_cache = settings.verbs_cache_entries && ibv_is_fork_initialized() == IBV_FORK_UNNEEDED;
+    monitor_set_up(forget);
+    unreported_set_up();
+}
+
 static struct region *find(struct range range, unsigned flags)
 {
     for (int i = count_up_to(range.start) - 1; i >= 0; i--) {
@@ -122,7 +123,7 @@ static struct region *find_current(struct range range, unsigned flags)
 {
     if (!find(range, flags))
         return NULL;
-    bool is_settled = monitor_confirm(range, forget);
+    bool is_settled = monitor_confirm(range);
     struct region *region = find(range, flags);
     bool is_doubted = is_settled && region && unreported_may_have_replaced(range, region->stamp);
     if (is_settled && !is_doubted)
@@ -195,7 +196,7 @@ static unsigned flags_for(unsigned access)
 static struct region *register_anew(void *address, size_t bytes, unsigned flags)
 {
     struct range range = {(uintptr_t)address, (uintptr_t)address + bytes};
-    bool watched = may_cache && monitor_watch(range, forget);
+    bool watched = may_cache && monitor_watch(range);
     struct region *region =
         create(address, bytes, watched ? flags | IBV_ACCESS_LOCAL_WRITE : flags);
     if (region && watched)

@@ -1,5 +1,6 @@
-/* MADV_GUARD_INSTALL and SHM_REMAP give no event, and the mapping can afterwards look just as
- * before. Only the call itself tells, or the page fault that fills the gap. */
+/* MADV_GUARD_INSTALL, SHM_REMAP and an old kernel's copy on write give no event, and the mapping
+ * can afterwards look just as before. Only the call itself tells, or the fault that brings a new
+ * page. */
 #include "transports/verbs/unreported.h"
 
 #include "core/base/settings.h"
@@ -17,18 +18,23 @@ enum {
     PAGES_AT_ONCE = 4096
 };
 
-static bool counts_faults;
+static bool expects_guards;
 
-/* Any fault in the process costs each entry a registration. SHM_REMAP alone is not worth that. */
 void unreported_set_up(void)
 {
-    counts_faults = settings.verbs_cache_counts_faults && madvise(NULL, 0, GUARD_INSTALL) == 0;
+    expects_guards = settings.verbs_cache_counts_faults && madvise(NULL, 0, GUARD_INSTALL) == 0;
+}
+
+/* Any fault in the process costs each entry a registration. SHM_REMAP alone is not worth that. */
+static bool counts_faults(void)
+{
+    return expects_guards || monitor_misses_copies();
 }
 
 long unreported_stamp(void)
 {
     struct rusage usage;
-    if (!counts_faults)
+    if (!counts_faults())
         return 0;
     getrusage(RUSAGE_SELF, &usage);
     return usage.ru_minflt + usage.ru_majflt;
@@ -49,7 +55,7 @@ static bool is_resident(struct range range)
 /* A page that was taken is either still missing, or came back by a fault. */
 bool unreported_may_have_replaced(struct range range, long stamp)
 {
-    return counts_faults && (!is_resident(range) || unreported_stamp() != stamp);
+    return counts_faults() && (!is_resident(range) || unreported_stamp() != stamp);
 }
 
 /* Stands in front of libc's, and of any other library that follows this call. */

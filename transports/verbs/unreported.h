@@ -1,4 +1,4 @@
-/* Covers the two calls that take pages from a watched address with no userfaultfd event. */
+/* Covers the ways in which pages leave a watched address with no userfaultfd event. */
 #pragma once
 
 #include "transports/verbs/monitor.h"

@@ -82,7 +82,6 @@ static struct endpoint *verbs_connect(struct peer *peer, const void *address, si
 
 static void verbs_arm(void)
 {
-    connections_probe_links();
     rings_recall();
     rails_arm();
 }
@@ -119,8 +118,7 @@ static void verbs_report(FILE *line)
             region_counts.hits, region_counts.misses, region_counts.evictions,
             region_counts.refusals, monitor_is_denied() ? " (off: userfaultfd is denied)" : "");
     if (region_counts.doubts)
-        fprintf(line, " (%" PRIu64 " misses are due to TERN_VERBS_CACHE_COUNTS_FAULTS)",
-                region_counts.doubts);
+        fprintf(line, " (%" PRIu64 " of the misses are due to page faults)", region_counts.doubts);
 }
 
 const struct transport verbs_transport = {
