@@ -139,7 +139,7 @@ class Spellings(TestCase):
         result = mpiexec("-n", 4, "no-such-program")
         self.assert_fails(result, 127, r"\Ampiexec: cannot run no-such-program on \S+: No .*\n\Z")
         self.assert_fails(mpiexec("-wdir", "/nonexistent", "true"), 127, "directory /nonexistent")
-        self.assert_fails(mpiexec("-wdir", "/usr", "./absent"), 127, "run /usr/./absent on")
+        self.assert_fails(mpiexec("-wdir", "/usr", "./absent"), 127, "run ./absent in /usr on")
 
     def test_a_script_with_crlf_is_not_called_missing(self):
         script = self.scratch / "script"

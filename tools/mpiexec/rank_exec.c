@@ -107,7 +107,7 @@ void rank_exec(const struct rank_exec *exec)
     }
     if (errno == ENOENT && access(arguments[0], X_OK) == 0)
         give_up(exec, "find the interpreter (are the line ends CRLF?) of", arguments[0]);
+    bool is_relative = arguments[0][0] != '/' && strchr(arguments[0], '/');
     give_up(exec, "run",
-            strchr(arguments[0], '/') ? path_within(program->directory, arguments[0])
-                                      : arguments[0]);
+            is_relative ? text_format("%s in %s", arguments[0], program->directory) : arguments[0]);
 }
