@@ -115,6 +115,7 @@ struct peer *transports_introduce(struct process_id id, const void *card, size_t
     free(peer->card);
     peer->card = memory_duplicate(card, bytes);
     peer->card_bytes = bytes;
+    peer->has_parted = false;
     return peer;
 }
 

@@ -55,6 +55,7 @@ struct peer {
     char host[64]; /* empty until its card is read */
     void *card;    /* of a process in another job */
     size_t card_bytes;
+    bool has_parted; /* its job has disconnected, so its failure is not ours */
 };
 
 extern HIDDEN struct peer_table {

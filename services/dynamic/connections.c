@@ -170,9 +170,10 @@ static bool is_connected(int peer_index)
 static void let_peers_rest(const struct group *group)
 {
     for (int rank = 0; rank < group->size; rank++) {
-        const struct peer *peer = peer_at(group_peer_index(group, rank));
-        if (peer->index >= job.size && peer->endpoint && peer->endpoint->transport->rest &&
-            !peer->answers_awaited && !peer->throttled && !is_connected(peer->index))
+        struct peer *peer = peer_at(group_peer_index(group, rank));
+        peer->has_parted = peer->index >= job.size && !is_connected(peer->index);
+        if (peer->has_parted && peer->endpoint && peer->endpoint->transport->rest &&
+            !peer->answers_awaited && !peer->throttled)
             peer->endpoint->transport->rest(peer->endpoint);
     }
 }

@@ -224,6 +224,18 @@ class SeparateJobs(support.TestCase):
         self.assert_fails(self.call("port", port, "connect", "sum"), 1,
                           "a job that is connected to this one has ended")
 
+    def test_the_failure_of_a_job_that_has_disconnected_harms_nobody(self):
+        script = """job() { "$1" --timeout 30 -n 2 "$2" "${@:3}" </dev/null; }
+                    job "$@" open accept sum disconnect accept sum | {
+                        read -r port
+                        job "$@" port "$port" connect sum disconnect nap nap nap crash
+                        sleep 1.5; job "$@" port "$port" connect sum && cat; }"""
+        for transport in support.TRANSPORTS:
+            with self.subTest(transport):
+                result = run(*support.over(transport), "bash", "-c", script, "bash", MPIEXEC,
+                             relative(), env=self.settings(TERN_NETWORK_TIMEOUT="1"))
+                self.assertEqual(self.output(result), "met 2\n" * 4)
+
     def test_jobs_on_two_hosts_meet(self):
         hosts = TOP / "tests/network/two-hosts"
         trial = run(hosts, "true")

@@ -77,7 +77,7 @@ static void close_socket(struct stream *stream)
 void stream_end(struct stream *stream, int error)
 {
     union ip_socket_address own = {0};
-    if (error && !finishing) {
+    if (error && !finishing && !stream->endpoint.peer->has_parted) {
         getsockname(stream->fd, &own.any, &(socklen_t){sizeof own});
         struct in6_addr address = ip_from_socket_address(&own.any);
         /* If the peer has crashed, the launcher names that cause and ends this rank meanwhile. */

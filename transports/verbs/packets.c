@@ -225,6 +225,20 @@ static const char *explain(enum ibv_wc_status status)
     return ibv_wc_status_str(status);
 }
 
+/* A peer that may be gone will never say CLOSE, so its silence stands for that. */
+static void take_failure(struct lane *lane, enum ibv_wc_status status)
+{
+    struct connection *connection = lane->connection;
+    struct link *link = &connection->link;
+    bool may_be_gone = connections.finishing || (link->close_sent && link->close_received) ||
+                       connection->endpoint.peer->has_parted;
+    if (!may_be_gone)
+        connection_failed(lane, explain(status));
+    link->close_received = true;
+    if (connection->state == CONNECTION_OPEN)
+        closing_start(connection);
+}
+
 /* After a failure only the id, the status and the queue pair's number are valid. */
 static NOINLINE void take_other(struct rail *rail, const struct ibv_wc *completion)
 {
@@ -234,10 +248,7 @@ static NOINLINE void take_other(struct rail *rail, const struct ibv_wc *completi
     if (lane && lane->state == LANE_PROBING) {
         transfers_on_probe(lane, succeeded);
     } else if (lane && !succeeded) {
-        struct link *link = &lane->connection->link;
-        if (!connections.finishing && !(link->close_sent && link->close_received))
-            connection_failed(lane, explain(completion->status));
-        link->close_received = true;
+        take_failure(lane, completion->status);
     }
     if (work)
         finish_work(work, succeeded);
