@@ -9,6 +9,10 @@ from tests.support import BUILD, MPIEXEC, TOP, compiled, mpiexec, run
 from .jobs import MPICH, TestCase, actor, needs_mpich, needs_slurm, on_slurm
 
 
+def strangers():
+    return compiled("tests/network/strangers.c")
+
+
 class NoPmi(TestCase):
     def test_several_tasks_without_pmi_fail(self):
         self.assert_fails(run(actor(), env={"SLURM_STEP_NUM_TASKS": "4"}), 1, "--mpi=pmix")
@@ -55,6 +59,10 @@ class Hydra(TestCase):
         ranks = self.whole_job(self.output(result))
         self.assertEqual([r["neighbours"] for r in ranks], list("44144"))
 
+    def test_listeners_admit_the_job_and_no_stranger(self):
+        result = self.hydra("-genv", "TERN_TRANSPORTS", "tcp", "-n", 2, strangers())
+        self.assertEqual(self.output(result).count("ok "), 3)
+
     def test_passes_on_an_abort(self):
         for _ in range(10):
             self.assert_fails(self.hydra("-n", 3, actor(), "abort", 1, 7), 7, "MPI_Abort")
@@ -78,6 +86,12 @@ class Slurm(TestCase):
 
     def test_srun_with_pmi2(self):
         self.assert_two_nodes(on_slurm("srun", "--mpi=pmi2", "-N2", "-n5", actor()))
+
+    def test_listeners_admit_the_job_and_no_stranger(self):
+        for plugin in ["pmix", "pmi2"]:
+            result = on_slurm("env", "TERN_TRANSPORTS=tcp", "srun", f"--mpi={plugin}", "-n2",
+                              strangers())
+            self.assertEqual(self.output(result).count("ok "), 3)
 
     def test_an_arbitrary_distribution_has_its_true_nodes(self):
         for plugin in ["pmix", "pmi2"]:

@@ -1,6 +1,7 @@
 /* Each rank calls its own TCP listener, on loopback, as a stranger would. Two ranks. */
 #include "tests/network/pattern.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -12,7 +13,9 @@ static in_port_t own_port(void)
         struct sockaddr_in6 address = {0};
         getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listens, &(socklen_t){sizeof listens});
         getsockname(fd, (struct sockaddr *)&address, &(socklen_t){sizeof address});
-        if (listens && (address.sin6_family == AF_INET6 || address.sin6_family == AF_INET))
+        bool is_inherited = !(fcntl(fd, F_GETFD) & FD_CLOEXEC); /* from the launcher */
+        if (listens && !is_inherited &&
+            (address.sin6_family == AF_INET6 || address.sin6_family == AF_INET))
             return address.sin6_port;
     }
     CHECK(!"this process listens on TCP");

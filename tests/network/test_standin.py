@@ -247,7 +247,9 @@ class Ports(unittest.TestCase):
         self.assertEqual(set(re.findall(r"standin_\d", job.output)), {"standin_1"})
 
     def test_a_setting_picks_the_partition(self):
-        self.assertEqual(all_pairs(2, TERN_VERBS_PKEY=1).passed().counts("verbs to #"), [1, 1])
+        job = all_pairs(2, STANDIN_PARTITION=2, TERN_VERBS_PKEY=2).passed()
+        self.assertEqual(job.counts("verbs to #"), [1, 1])
+        self.assertIn("lies in the job's partition", all_pairs(2, STANDIN_PARTITION=2).output)
 
     def test_a_setting_picks_the_port(self):
         job = large_messages(STANDIN_DEVICES=3, TERN_VERBS_PORTS="STANDIN_2:1").passed()

@@ -71,6 +71,7 @@ static __attribute__((constructor)) void read_options(void)
         .slow_device = number_from("STANDIN_SLOW_DEVICE", -1),
         .arp_timeouts = number_from("STANDIN_ARP_TIMEOUTS", 0),
         .subnets = number_from("STANDIN_SUBNETS", 1),
+        .partition = number_from("STANDIN_PARTITION", 1),
         .service_level = number_from("STANDIN_SERVICE_LEVEL", 0),
         .traffic_class = number_from("STANDIN_TRAFFIC_CLASS", -1),
         .roce_gids = getenv("STANDIN_ROCE_GIDS"),
@@ -226,7 +227,7 @@ EXPORT int ibv_query_pkey(struct ibv_context *context, uint8_t port, int index, 
 {
     LOCKED;
     require(context && port == 1, "ports count from 1");
-    *pkey = htobe16(index == 0 ? 0x7fff : index == FULL_PKEY_INDEX ? 0x8001 : 0);
+    *pkey = htobe16(index == 0 ? 0x7fff : index <= 2 ? 0x8000 + index : 0);
     return strikes(__func__) ? -1 : 0;
 }
 

@@ -215,7 +215,7 @@ EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *given, int ma
     if (state == IBV_QPS_RESET) {
         reset(qp);
     } else if (state == IBV_QPS_INIT) {
-        require(given->pkey_index == FULL_PKEY_INDEX, "two limited members cannot talk");
+        require(given->pkey_index == options.partition, "a path lies in the job's partition");
         kept->qp_access_flags = given->qp_access_flags;
         kept->qkey = given->qkey;
     } else if (mask & IBV_QP_AV) {

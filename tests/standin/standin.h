@@ -20,7 +20,6 @@ enum {
     MAX_READS = 16,
     MAX_MESSAGE = 1 << 30,
     FRAGMENT_BYTES = 32768,
-    FULL_PKEY_INDEX = 1,
 };
 
 /* device.c */
@@ -33,6 +32,7 @@ extern struct options {
     int slow_device;
     int arp_timeouts;
     int subnets;
+    int partition; /* also its index in the table */
     int service_level;
     int traffic_class; /* or -1, if paths need no global header */
     const char *roce_gids;

@@ -12,7 +12,9 @@ enum {
     CPUS = 2 * CORES
 };
 
-static bool place(unsigned mask, int ranks, unsigned *shares)
+static const struct placement evenly = {.map_by = PLACEMENT_DEFAULT, .bind_to = PLACEMENT_DEFAULT};
+
+static bool place(const struct placement *placement, unsigned mask, int ranks, unsigned *shares)
 {
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
@@ -24,9 +26,8 @@ static bool place(unsigned mask, int ranks, unsigned *shares)
     assert_int_equal(hwloc_topology_init(&topology), 0);
     assert_int_equal(hwloc_topology_set_synthetic(topology, "package:2 [numa] core:4 pu:2"), 0);
     assert_int_equal(hwloc_topology_load(topology), 0);
-    struct placement evenly = {.map_by = PLACEMENT_DEFAULT, .bind_to = PLACEMENT_DEFAULT};
     cpu_set_t cpus[CORES + 1];
-    bool bound = placement_compute(topology, &allowed, &evenly, ranks, cpus);
+    bool bound = placement_compute(topology, &allowed, placement, ranks, cpus);
     hwloc_topology_destroy(topology);
     for (int rank = 0; bound && rank < ranks; rank++) {
         shares[rank] = 0;
@@ -52,7 +53,7 @@ static void any_mask_is_split_into_whole_cores(UNUSED void **state)
         int cores = __builtin_popcount(cores_of(mask));
         int ranks = 1 + rand_r(&seed) % cores;
         unsigned shares[CORES + 1] = {0};
-        assert_true(place(mask, ranks, shares));
+        assert_true(place(&evenly, mask, ranks, shares));
         unsigned taken = 0;
         for (int rank = 0; rank < ranks; rank++) {
             assert_int_not_equal(shares[rank], 0);
@@ -60,14 +61,40 @@ static void any_mask_is_split_into_whole_cores(UNUSED void **state)
             taken |= shares[rank];
         }
         assert_int_equal(taken, mask);
-        assert_false(place(mask, cores + 1, shares));
+        assert_false(place(&evenly, mask, cores + 1, shares));
     }
+}
+
+static void any_options_stay_inside_any_mask(UNUSED void **state)
+{
+    const hwloc_obj_type_t types[] = {PLACEMENT_DEFAULT, HWLOC_OBJ_PU, HWLOC_OBJ_CORE,
+                                      HWLOC_OBJ_NUMANODE, HWLOC_OBJ_PACKAGE};
+    unsigned seed = 1;
+    int bound = 0;
+    for (int round = 0; round < 1000; round++) {
+        unsigned mask = 1 + (unsigned)rand_r(&seed) % 0xffff;
+        struct placement placement;
+        placement.map_by = types[rand_r(&seed) % ARRAY_LENGTH(types)];
+        placement.bind_to = types[rand_r(&seed) % ARRAY_LENGTH(types)];
+        placement.ranks_per_object = rand_r(&seed) % 3;
+        placement.cores_per_rank = rand_r(&seed) % 3;
+        int ranks = 1 + rand_r(&seed) % CORES;
+        unsigned shares[CORES] = {0};
+        if (!place(&placement, mask, ranks, shares))
+            continue;
+        bound++;
+        for (int rank = 0; rank < ranks; rank++) {
+            assert_int_not_equal(shares[rank], 0);
+            assert_int_equal(shares[rank] & ~mask, 0);
+        }
+    }
+    assert_in_range(bound, 500, 1000);
 }
 
 static void a_core_with_one_allowed_thread_is_used(UNUSED void **state)
 {
     unsigned shares[2] = {0};
-    assert_true(place(0x0e, 2, shares));
+    assert_true(place(&evenly, 0x0e, 2, shares));
     assert_int_equal(shares[0], 0x02);
     assert_int_equal(shares[1], 0x0c);
 }
@@ -76,6 +103,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_mask_is_split_into_whole_cores),
+        cmocka_unit_test(any_options_stay_inside_any_mask),
         cmocka_unit_test(a_core_with_one_allowed_thread_is_used),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -55,8 +55,11 @@ static void choose_pkey(struct port *port, struct ibv_context *context)
 {
     for (int i = 0; i < port->attributes.pkey_tbl_len; i++) {
         __be16 stored;
-        if (ibv_query_pkey(context, port->number, i, &stored) != 0)
-            continue;
+        /* The next one might not be the partition that the peers have chosen. */
+        if (ibv_query_pkey(context, port->number, i, &stored) != 0) {
+            refuse(port, "its partitions cannot be read: %m");
+            return;
+        }
         int pkey = be16toh(stored);
         bool wanted = settings.verbs_pkey < 0 ? pkey & PKEY_PARTITION
                                               : !((pkey ^ settings.verbs_pkey) & PKEY_PARTITION);
