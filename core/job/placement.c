@@ -158,7 +158,7 @@ bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
     }
     free(parts);
     free(members);
-    return fits || placement->bind_to != PLACEMENT_DEFAULT;
+    return fits;
 }
 
 void placement_allowed(cpu_set_t *cpus)

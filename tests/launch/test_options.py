@@ -55,6 +55,7 @@ class Spellings(TestCase):
         show = ["sh", "-c", "echo $PMI_RANK $A"]
         result = mpiexec("-x", "A=1", *show, ":", "-x", "A=2", *show, ":", *show)
         self.assertEqual(sorted(self.output(result).splitlines()), ["0 1", "1 2", "2 2"])
+        self.assertEqual(self.output(mpiexec("-env", "A=1", "-x", "A=2", *show)), "0 1\n")
 
     def test_programs_may_repeat_an_option_of_the_job(self):
         self.assertEqual(self.hosts("-host", "a", "-ppn", 2, "true", ":", "-host", "b", "-ppn", 2),

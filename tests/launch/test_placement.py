@@ -67,8 +67,8 @@ class Synthetic(TestCase):
             self.assertEqual(self.shares("-map-by ppr:1:numa", machine), "0-7 8-15")
 
     def test_cores_that_do_not_fit_are_not_shared_in_silence(self):
-        for mapping in ["ppr:2:socket:PE=3", "socket:PE=6"]:
-            result = mpiexec("-n", 2, "-map-by", mapping, "--report-bindings", "true",
+        for mapping in ["ppr:2:socket:PE=3", "socket:PE=6", "slot:PE=5 -bind-to core"]:
+            result = mpiexec("-n", 2, "-map-by", *mapping.split(), "--report-bindings", "true",
                              env={"HWLOC_SYNTHETIC": TWO_SOCKETS})
             self.assert_fails(result, 0, "cores for each rank do not fit.*\n.*rank 0 .* not bound")
 

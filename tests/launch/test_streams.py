@@ -106,6 +106,22 @@ class Output(TestCase):
         self.assertEqual(to_file.wait(), 0)
         self.assertEqual(sorted((self.scratch / "log").read_text().split()), ["aa", "bb"])
 
+    def test_progress_shows_in_a_file_after_a_burst(self):
+        script = 'env printf "%3000s\\nworking" ""; sleep 0.1; printf .; read line'
+        with open(self.scratch / "log", "w") as log:
+            job = self.start("sh", "-c", script, ":", "true", stdout=log)
+        self.assert_soon(lambda: (self.scratch / "log").read_text().endswith("working."), 10,
+                         "the dot does not show")
+        job.communicate("\n")
+
+    def test_the_cause_of_a_failure_comes_last_though_output_was_backed_up(self):
+        for ending, cause in [("exit 3", "exited with status 3"), ("kill -KILL $$", "signal 9")]:
+            job = self.start("sh", "-c", f"seq 300000; {ending}", stderr=subprocess.STDOUT)
+            time.sleep(0.5)
+            lines = job.communicate()[0].splitlines()
+            self.assertEqual(sum(line.isdigit() for line in lines), 300000)
+            self.assertIn(cause, lines[-1])
+
     def test_a_cut_line_survives_the_loss_of_its_host(self):
         script = 'env printf "%3000s\\nlast" ""; sleep 60'
         job = self.start(*PRETEND, "-host", "a", "sh", "-c", "read line; kill -KILL $PPID", ":",

@@ -316,6 +316,7 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
     char *here = get_current_dir_name();
     *program = (struct program){.directory = here};
     int host_option = 0;
+    struct words own_variables = {0}; /* these outrank those of -x, wherever they stand */
     for (int option; (option = next_option(argc, argv)) != -1;) {
         if (option == 'H' || option == 'f') {
             if (host_option && host_option != option)
@@ -331,12 +332,15 @@ static void parse_program(struct program *program, struct host_list *hosts, int 
         else if (option == WORKING_DIRECTORY)
             program->directory = here ? path_within(here, optarg) : optarg;
         else if (option == PROGRAM_VARIABLE)
-            take_variable(&program->variables, argc, argv);
+            take_variable(&own_variables, argc, argv);
         else if (option == INITIAL_HANDLER)
             options_set_initial_handler(program, optarg);
         else
             take_job_option(option, argc, argv);
     }
+    for (int i = 0; i < own_variables.count; i++)
+        words_add(&program->variables, own_variables.items[i]);
+    free(own_variables.items);
     if (!program->directory)
         errx(STATUS_USAGE, "the current directory is gone; name one with -wdir");
     while (optind < argc && strcmp(argv[optind], ":") != 0)

@@ -14,8 +14,7 @@
 enum {
     PATIENCE = SECOND,
     MAX_HELD_BYTES = 64 << 20,
-    FULL_BUFFER_BYTES = 2048, /* a longer write is taken for a program's buffer that ran full */
-    MAX_CUT_BYTES = 64 << 10
+    FULL_BUFFER_BYTES = 2048 /* so much at once is taken for a program's buffer that ran full */
 };
 
 struct source {
@@ -33,6 +32,7 @@ struct sink {
     const struct source *unfinished; /* wrote the last byte, which was no newline */
     TAILQ_HEAD(, source) waiting;
     size_t held_bytes;
+    size_t bytes_added;
 };
 
 static struct sink sinks[2];
@@ -120,6 +120,7 @@ static void serve_waiting(struct sink *sink)
 static void add(struct sink *sink, struct source *source, const char *data, size_t bytes)
 {
     source->has_ended = bytes == 0;
+    sink->bytes_added += bytes;
     if (bytes && source->held.length == 0) {
         source->held_since = clock_nanoseconds();
         TAILQ_INSERT_TAIL(&sink->waiting, source, in_line);
@@ -134,33 +135,25 @@ static void add(struct sink *sink, struct source *source, const char *data, size
     serve_waiting(sink);
 }
 
-/* The rest of a cut line may be long in coming, and other ranks would then break the line. */
-static void add_whole_lines(struct sink *sink, struct source *source, const char *data,
-                            size_t bytes)
+static void let_go(struct sink *sink, struct source *source)
 {
-    struct buffer *cut = &source->cut;
-    buffer_append(cut, data, bytes);
-    const char *last = memrchr(cut->data, '\n', cut->length);
-    size_t whole = last ? (size_t)(last - cut->data) + 1 : 0;
-    if (bytes == 0 || cut->length - whole > MAX_CUT_BYTES)
-        whole = cut->length;
-    if (whole)
-        add(sink, source, cut->data, whole);
-    buffer_consume(cut, whole);
-    if (cut->length == 0)
-        buffer_free(cut);
+    if (source->cut.length)
+        add(sink, source, source->cut.data, source->cut.length);
+    buffer_free(&source->cut);
 }
 
+/* The rest of a cut line may be long in coming, and other ranks would then break the line. */
 void output_add(int rank, int stream, const char *data, size_t bytes)
 {
     struct sink *sink = stream == STDOUT_FILENO ? &sinks[0] : error_sink;
     struct source *source = &sources[2 * rank + stream - 1];
     bool may_be_prompt = rank == 0 && !sink->is_file;
-    bool is_cut = source->cut.length || (bytes >= FULL_BUFFER_BYTES && !may_be_prompt);
-    if (is_cut)
-        add_whole_lines(sink, source, data, bytes);
-    if (!is_cut || bytes == 0)
-        add(sink, source, data, bytes);
+    bool may_be_cut = bytes >= FULL_BUFFER_BYTES && rank_count > 1 && !may_be_prompt;
+    const char *last = may_be_cut ? memrchr(data, '\n', bytes) : NULL;
+    size_t whole = last ? (size_t)(last - data) + 1 : bytes;
+    let_go(sink, source);
+    add(sink, source, data, whole);
+    buffer_append(&source->cut, data + whole, bytes - whole);
 }
 
 void output_note(const char *text, size_t bytes)
@@ -173,12 +166,17 @@ void output_note(const char *text, size_t bytes)
     buffer_free(&line);
 }
 
+size_t output_error_bytes(void)
+{
+    return error_sink->bytes_added;
+}
+
 void output_finish(void)
 {
     /* A lost host has not ended its streams. */
     for (int index = 0; index < 2 * rank_count && !is_finished; index++) {
         if (sources[index].cut.length)
-            output_add(index / 2, index % 2 + 1, NULL, 0);
+            output_add(index / 2, index % 2 + 1, "", 0);
     }
     is_finished = true;
     serve_waiting(&sinks[0]);

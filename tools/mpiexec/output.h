@@ -2,7 +2,7 @@
  *
  * A stream that has written part of a line holds the file until it ends the line. The others wait,
  * for a second at most; then the line is broken. A line that only the program's own buffer has cut
- * waits for its end instead. */
+ * waits for its next piece instead. */
 #pragma once
 
 #include "core/base/compiler.h"
@@ -15,6 +15,9 @@ void output_add(int rank, int stream, const char *data, size_t bytes);
 
 /* Adds a line of mpiexec's own to standard error. */
 void output_note(const char *text, size_t bytes);
+
+/* How much has been added so far to the file of standard error. */
+size_t output_error_bytes(void);
 
 /* No more will come from the ranks, so nobody need wait for an unfinished line. */
 void output_finish(void);

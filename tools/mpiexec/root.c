@@ -157,6 +157,7 @@ int root_run(void)
     while (!loop_is_due(leave_time)) {
         if (tree_is_finished()) {
             output_finish();
+            verdict_repeat_if_buried();
             if (output_is_empty())
                 break;
         } else {

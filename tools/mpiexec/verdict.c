@@ -10,10 +10,16 @@
 #include <string.h>
 #include <sys/wait.h>
 
+enum {
+    SCREEN_BYTES = 4096
+};
+
 struct verdict verdict;
 
 static bool may_be_symptom;  /* the job ends on a library's error, which a crash may have caused */
 static int absent_rank = -1; /* ended without starting MPI */
+static struct buffer cause;  /* the line that told of the failure */
+static size_t cause_position;
 
 void verdict_end_job(int status, int signal)
 {
@@ -28,8 +34,21 @@ void verdict_end_job(int status, int signal)
 /* What keeps a spawned job from starting is for its parents' error message. */
 static void tell_user(const struct message *message)
 {
-    if (verdict.any_joined || !lifeline_explain(message->data, message->bytes))
-        output_note(message->data, message->bytes);
+    if (!verdict.any_joined && lifeline_explain(message->data, message->bytes))
+        return;
+    output_note(message->data, message->bytes);
+    if (message->type == MESSAGE_FAILURE) {
+        buffer_append(&cause, message->data, message->bytes);
+        cause_position = output_error_bytes();
+    }
+}
+
+/* News of a failure passes the output that is backed up, and so may end up far from the end. */
+void verdict_repeat_if_buried(void)
+{
+    if (cause.length && output_error_bytes() - cause_position > SCREEN_BYTES)
+        output_note(cause.data, cause.length);
+    buffer_free(&cause);
 }
 
 static void take_report(const struct message *message)
@@ -59,13 +78,12 @@ static void judge_crash(int rank, int status)
     int signal = WTERMSIG(status);
     if (verdict.is_ending && !may_be_symptom)
         return;
-    message_report(take_report, 0, "rank %d (%s) was killed by signal %d (%s)%s", rank,
-                   host_name(rank), signal, strsignal(signal),
-                   WCOREDUMP(status) ? ", and dumped core" : "");
+    message_report(take_report, verdict.is_ending ? 0 : 128 + signal,
+                   "rank %d (%s) was killed by signal %d (%s)%s", rank, host_name(rank), signal,
+                   strsignal(signal), WCOREDUMP(status) ? ", and dumped core" : "");
     if (may_be_symptom)
         verdict.status = 128 + signal;
     may_be_symptom = false;
-    verdict_end_job(128 + signal, SIGTERM);
 }
 
 static void judge_exit(int rank, int status, const struct rank_exit *report)

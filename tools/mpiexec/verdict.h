@@ -14,5 +14,8 @@ extern struct verdict {
 /* Takes news of a rank (MESSAGE_JOINED, _ABORT, _EXIT) or a report (MESSAGE_NOTE, _FAILURE). */
 void verdict_take(const struct message *message);
 
+/* When no more output will come. */
+void verdict_repeat_if_buried(void);
+
 /* Sends all ranks the signal, and then SIGKILL. Only the first call counts. */
 void verdict_end_job(int status, int signal);
