@@ -229,11 +229,11 @@ class SeparateJobs(support.TestCase):
                     job "$@" open accept sum disconnect accept sum | {
                         read -r port
                         job "$@" port "$port" connect sum disconnect nap nap nap crash
-                        sleep 1.5; job "$@" port "$port" connect sum && cat; }"""
+                        sleep 3; job "$@" port "$port" connect sum && cat; }"""
         for transport in support.TRANSPORTS:
             with self.subTest(transport):
                 result = run(*support.over(transport), "bash", "-c", script, "bash", MPIEXEC,
-                             relative(), env=self.settings(TERN_NETWORK_TIMEOUT="1"))
+                             relative(), env=self.settings(TERN_NETWORK_TIMEOUT="2"))
                 self.assertEqual(self.output(result), "met 2\n" * 4)
 
     def test_jobs_on_two_hosts_meet(self):

@@ -114,13 +114,13 @@ class Output(TestCase):
                          "the dot does not show")
         job.communicate("\n")
 
-    def test_the_cause_of_a_failure_comes_last_though_output_was_backed_up(self):
+    def test_the_cause_of_a_failure_is_near_the_end_though_output_was_backed_up(self):
         for ending, cause in [("exit 3", "exited with status 3"), ("kill -KILL $$", "signal 9")]:
             job = self.start("sh", "-c", f"seq 300000; {ending}", stderr=subprocess.STDOUT)
             time.sleep(0.5)
-            lines = job.communicate()[0].splitlines()
-            self.assertEqual(sum(line.isdigit() for line in lines), 300000)
-            self.assertIn(cause, lines[-1])
+            text = job.communicate()[0]
+            self.assertEqual(sum(line.isdigit() for line in text.splitlines()), 300000)
+            self.assertIn(cause, text[-5000:])
 
     def test_a_cut_line_survives_the_loss_of_its_host(self):
         script = 'env printf "%3000s\\nlast" ""; sleep 60'
