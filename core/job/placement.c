@@ -61,17 +61,15 @@ static void split(hwloc_topology_t topology, hwloc_obj_t object, hwloc_obj_type_
     hwloc_distrib(topology, &object, 1, parts, (unsigned)count, depth, 0);
 }
 
-/* Gives each of `count` ranks the next `width` units of an object, wrapping around. */
+/* Gives each of `count` ranks the next `width` units of an object, which has enough of them. */
 static void deal(hwloc_topology_t topology, hwloc_obj_t object, hwloc_obj_type_t unit, int count,
                  int width, hwloc_bitmap_t *parts)
 {
-    int units = hwloc_get_nbobjs_inside_cpuset_by_type(topology, object->cpuset, unit);
+    hwloc_obj_t next = NULL;
     for (int i = 0; i < count; i++) {
-        parts[i] = units > 0 ? hwloc_bitmap_alloc() : hwloc_bitmap_dup(object->cpuset);
-        for (int k = 0; k < width && k < units; k++) {
-            unsigned index = (unsigned)(((int64_t)i * width + k) % units);
-            hwloc_obj_t next =
-                hwloc_get_obj_inside_cpuset_by_type(topology, object->cpuset, unit, index);
+        parts[i] = hwloc_bitmap_alloc();
+        for (int k = 0; k < width; k++) {
+            next = hwloc_get_next_obj_inside_cpuset_by_type(topology, object->cpuset, unit, next);
             hwloc_bitmap_or(parts[i], parts[i], next->cpuset);
         }
     }
@@ -122,8 +120,7 @@ bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
     bool by_thread = placement->map_by == HWLOC_OBJ_PU || placement->bind_to == HWLOC_OBJ_PU;
     hwloc_obj_type_t unit = by_thread ? HWLOC_OBJ_PU : present_type(topology, HWLOC_OBJ_CORE);
     int width = placement->cores_per_rank;
-    if (placement->bind_to == PLACEMENT_DEFAULT &&
-        ranks * max64(width, 1) > hwloc_get_nbobjs_by_type(topology, unit))
+    if (placement->bind_to == PLACEMENT_DEFAULT && ranks > hwloc_get_nbobjs_by_type(topology, unit))
         return false;
 
     hwloc_obj_type_t level = HWLOC_OBJ_MACHINE;
@@ -142,8 +139,10 @@ bool placement_compute(hwloc_topology_t topology, const cpu_set_t *allowed,
                 members[count++] = rank;
         }
         object = next_object(topology, level, object);
-        fits &= (int64_t)count * width <=
-                hwloc_get_nbobjs_inside_cpuset_by_type(topology, object->cpuset, unit);
+        fits = !width || (int64_t)count * width <=
+                             hwloc_get_nbobjs_inside_cpuset_by_type(topology, object->cpuset, unit);
+        if (!fits)
+            break;
         if (width)
             deal(topology, object, unit, count, width, parts);
         else if (count)
