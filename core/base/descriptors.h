@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <sys/resource.h>
 
-static inline void descriptors_raise_limit(void)
+/* Returns the limit as it was. */
+static inline struct rlimit descriptors_raise_limit(void)
 {
-    struct rlimit limit;
+    struct rlimit limit = {0};
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    return limit;
 }
 
 /* The result of a call that needs descriptors, tried again if it met the limit. */

@@ -1,6 +1,7 @@
 /* The descriptors, environment, directory and CPUs that a rank starts with. */
 #include "tools/mpiexec/rank_exec.h"
 
+#include "core/base/descriptors.h"
 #include "core/job/control.h"
 #include "tools/mpiexec/drop_in.h"
 #include "tools/mpiexec/loop.h"
@@ -21,8 +22,7 @@ static struct rlimit file_limit;
 
 void rank_exec_raise_file_limit(void)
 {
-    getrlimit(RLIMIT_NOFILE, &file_limit);
-    setrlimit(RLIMIT_NOFILE, &(struct rlimit){file_limit.rlim_max, file_limit.rlim_max});
+    file_limit = descriptors_raise_limit();
 }
 
 /* Whether a variable describes the root's host or login, and would be wrong on another host. */
