@@ -338,7 +338,7 @@ class Roce(unittest.TestCase):
 
 class RegistrationCache(unittest.TestCase):
     def test_no_entry_is_ever_stale(self):
-        self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 0)
+        self.assertGreater(min(run(2, "cache").passed().counts("# hits")), 20)
 
     def test_events_suffice_without_guard_regions(self):
         self.assertGreater(min(run(2, "cache", **EVENTS_ONLY).passed().counts("# hits")), 40)
